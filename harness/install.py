@@ -1,0 +1,50 @@
+"""Find `rabbitmq-server`, or install it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+_DEBIAN_SCRIPTS = Path("/usr/lib/rabbitmq/bin")
+
+
+class NoBrokerError(Exception):
+    pass
+
+
+def rabbitmq_scripts() -> Path:
+    """The folder that holds rabbitmq-server and rabbitmqctl."""
+    if found := shutil.which("rabbitmq-server"):
+        # Debian's command is a wrapper that switches to the system's own user and data.
+        wrapped = Path(found).resolve().parent == Path("/usr/sbin") and _DEBIAN_SCRIPTS.is_dir()
+        return _DEBIAN_SCRIPTS if wrapped else Path(found).parent
+
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    prefix = cache / "ibex-context-formatter" / "rabbitmq-4.2"
+    if (prefix / "bin" / "rabbitmq-server").exists():
+        return prefix / "bin"
+    if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
+        print(f"Installing RabbitMQ 4.2 from conda-forge into {prefix}", file=sys.stderr)
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        _run(conda, "create", "-qy", "--prefix", str(prefix), *channel, "rabbitmq-server=4.2")
+        return prefix / "bin"
+
+    if _DEBIAN_SCRIPTS.is_dir():
+        return _DEBIAN_SCRIPTS
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        print("Installing Debian's rabbitmq-server", file=sys.stderr)
+        _run("apt-get", "update", "-qq")
+        _run("apt-get", "install", "-qqy", "--no-install-recommends", "rabbitmq-server")
+        return _DEBIAN_SCRIPTS
+    raise NoBrokerError(
+        "A real RabbitMQ is needed. Start a Docker engine, or put rabbitmq-server on PATH,"
+        " or install micromamba so that it can be fetched for you."
+    )
+
+
+def _run(*command: str) -> None:
+    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise NoBrokerError(f"`{' '.join(command)}` failed:\n{done.stderr[-2000:]}")

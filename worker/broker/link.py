@@ -1,0 +1,117 @@
+"""One connection to the broker, which can neither open nor close for ever."""
+
+import asyncio
+import random
+import ssl
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, cast
+
+import aio_pika
+from aiormq import Channel
+from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAuthenticationError
+from yarl import URL
+
+from worker.broker.errors import (
+    TRANSPORT_ERRORS,
+    AccessRefusedError,
+    ConnectionLostError,
+    FormatterError,
+    translate,
+)
+from worker.broker.tasks import spawn
+
+# aiormq gives up after three silent periods of one second more than this.
+_HEARTBEAT_SECONDS = 5
+_CONNECT_SECONDS = 5
+_CLOSE_SECONDS = 2
+
+
+def backoff() -> Iterator[float]:
+    """Seconds between attempts. Jitter keeps workers from all returning at once."""
+    ceiling = 0.2
+    while True:
+        yield random.uniform(ceiling / 2, ceiling)
+        ceiling = min(ceiling * 2, 5)
+
+
+def address(url: URL) -> str:
+    return f"{url.host}:{url.port or (5671 if url.scheme == 'amqps' else 5672)}"
+
+
+def on_close(channel: Channel, callback: Callable[[FormatterError], object]) -> None:
+    def closed(closing: asyncio.Future[object]) -> None:
+        callback(translate(None if closing.cancelled() else closing.exception()))
+
+    channel.closing.add_done_callback(closed)
+
+
+class Link:
+    def __init__(self, connection: aio_pika.abc.AbstractConnection, url: URL) -> None:
+        self._connection = connection
+        self.url = url
+
+    @classmethod
+    async def open(cls, urls: Sequence[URL], purpose: str) -> Self:
+        """Connect to the first of `urls` that lets us in."""
+        failures = []
+        for url in urls:
+            query = {"heartbeat": str(_HEARTBEAT_SECONDS), "name": f"ibex-formatter {purpose}"}
+            full_url = url.with_query({**query, **url.query})
+            try:
+                return cls(await aio_pika.connect(full_url, timeout=_CONNECT_SECONDS), url)
+            except (*TRANSPORT_ERRORS, StopAsyncIteration) as error:
+                failures.append(_explain(error, url))
+        refused = any(isinstance(failure, AccessRefusedError) for failure in failures)
+        raise (AccessRefusedError if refused else ConnectionLostError)(
+            "; ".join(map(str, failures))
+        )
+
+    async def channel(self, *, confirms: bool = True) -> Channel:
+        """The underlying channel: aio-pika's own message type is slow and refuses odd input."""
+        if self._connection.transport is None or self._connection.transport.connection.is_closed:
+            raise translate(None)
+        channel = await self._connection.channel(
+            publisher_confirms=confirms, on_return_raises=confirms
+        )
+        return cast(Channel, await channel.get_underlay_channel())
+
+    async def is_blocked(self) -> bool:
+        """Whether the broker has stopped reading from us, as it does during a resource alarm."""
+        if self._connection.transport is None:
+            return False
+        try:
+            async with asyncio.timeout(0):
+                await self._connection.transport.ready()
+        except TimeoutError:
+            return True
+        return False
+
+    async def close(self) -> None:
+        # A blocked or silent broker never answers, so the closing is left to finish by itself.
+        await asyncio.wait([spawn(self._connection.close())], timeout=_CLOSE_SECONDS)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _explain(error: BaseException, url: URL) -> FormatterError:
+    broker = f"the broker at {address(url)}"
+    tls = error.__cause__
+    if isinstance(error, ProbableAuthenticationError | AuthenticationError):
+        return AccessRefusedError(f"{broker} refused the user name or password")
+    # aiormq drops the broker's own words here, and says only which frame it expected.
+    if isinstance(error, InvalidFrameError) and "Connection.OpenOk" in str(error):
+        return AccessRefusedError(
+            f"{broker} refused the virtual host (vhost) {url.path[1:] or '/'!r}:"
+            " it does not exist, or this user may not use it"
+        )
+    if isinstance(tls, ssl.SSLCertVerificationError):
+        return AccessRefusedError(f"{broker} has an untrusted certificate: {tls.verify_message}")
+    if isinstance(tls, ssl.SSLError) and "CERTIFICATE" in (tls.reason or ""):
+        return AccessRefusedError(f"{broker} wants a client certificate that it trusts")
+    if isinstance(error, TimeoutError):
+        return ConnectionLostError(f"{broker} did not answer in {_CONNECT_SECONDS} s")
+    return ConnectionLostError(f"cannot reach {broker}: {translate(error)}")

@@ -1,0 +1,92 @@
+"""Split a file into request bodies: one request, an array of them, or JSON Lines.
+
+Only the outline is read here. Whether a body is valid is the handler's to say, so that a bad
+request gets its own error and its neighbours still get their replies.
+"""
+
+import codecs
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from worker.wire.decoding import charset_by_bom
+
+_STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
+_STRINGS = re.compile(_STRING)
+_OUTLINE = re.compile(_STRING + rb"|[][{},]")
+
+
+@dataclass(slots=True, frozen=True, repr=False)
+class Source:
+    """One request's body, and the line of the file where it starts."""
+
+    line: int
+    body: bytes
+
+
+def read_requests(file: IO[bytes]) -> Iterator[Source]:
+    for value in _top_level_values(_utf8_lines(file)):
+        yield from _elements(value) if value.body.lstrip().startswith(b"[") else [value]
+
+
+def _utf8_lines(file: IO[bytes]) -> Iterator[bytes]:
+    first = file.readline()
+    lines: Iterable[bytes] = itertools.chain([first], file)
+    if (charset := charset_by_bom(first)) not in (None, "utf-8-sig"):
+        text = (first + file.read()).decode(str(charset), "surrogatepass")
+        lines = [text.encode(errors="surrogatepass")]
+    for chunk in lines:
+        # Files joined with `cat` have a mark on later lines too.
+        for line in chunk.splitlines():
+            yield line.removeprefix(codecs.BOM_UTF8)
+
+
+def _top_level_values(lines: Iterable[bytes]) -> Iterator[Source]:
+    held: list[bytes] = []
+    start = depth = 0
+    expects_value = False
+    for number, line in enumerate(lines, 1):
+        if held and line.startswith(b"{") and not expects_value:
+            yield from _unfinished(start, held)
+            held, depth = [], 0
+        if not held:
+            if not line.strip():
+                continue
+            start = number
+        held.append(line)
+        if outline := _STRINGS.sub(b'"', line).rstrip():
+            depth += sum(map(outline.count, b"[{")) - sum(map(outline.count, b"]}"))
+            expects_value = outline.endswith((b"[", b",", b":"))
+        if depth <= 0:
+            yield Source(start, b"\n".join(held))
+            held, depth = [], 0
+    if held:
+        yield from _unfinished(start, held)
+
+
+def _unfinished(start: int, lines: list[bytes]) -> Iterator[Source]:
+    """A value that never closed. In JSON Lines it is one cut-off line, and the next is innocent."""
+    if all(line.startswith(b"{") for line in lines if line.strip()):
+        yield from (Source(start + i, line) for i, line in enumerate(lines) if line.strip())
+    else:
+        yield Source(start, b"\n".join(lines))
+
+
+def _elements(array: Source) -> list[Source]:
+    data = array.body
+    elements: list[Source] = []
+    line, start, counted, depth = array.line, data.index(b"[") + 1, 0, 0
+    for token in _OUTLINE.finditer(data):
+        mark = data[token.start()]
+        depth += (mark in b"[{") - (mark in b"]}")
+        if depth == 0 or (depth == 1 and mark in b","):
+            if body := data[start : token.start()].lstrip():
+                begins = token.start() - len(body)
+                line, counted = line + data.count(b"\n", counted, begins), begins
+                elements.append(Source(line, body))
+            start = token.end()
+            if depth == 0:
+                return [array] if data[start:].strip() else elements
+    return [array]  # broken as a whole: the parser will say where

@@ -1,0 +1,134 @@
+"""What goes into an assembly and what comes out.
+
+No repr here shows a caller's text, since any of it may quote a nonce. The inputs are not frozen,
+which makes them several times cheaper to build; `format()` checks them and never changes them.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final, Literal
+
+CATEGORY_ORDER: Final = ("procedural", "factual", "preference", "behavioral", "episodic")
+
+SectionName = Literal["directive", "history", "memories", "tools"]
+WarningCode = Literal[
+    "broken_unicode",
+    "duplicate_memory",
+    "forged_structure",
+    "hidden_characters",
+    "nonce_exposed",
+    "part_omitted",
+]
+
+
+@dataclass(slots=True, repr=False)
+class Directive:
+    """The operator's instructions to the model."""
+
+    content: str
+
+
+@dataclass(slots=True, repr=False)
+class Message:
+    """One turn of the conversation."""
+
+    role: str
+    content: str
+
+
+@dataclass(slots=True, repr=False)
+class ScoredMemory:
+    """One untrusted memory. The score is the packer's, and has no effect on the output."""
+
+    memory_id: str
+    category: str
+    content: str
+    composite_score: float = 0.0
+
+
+@dataclass(slots=True, repr=False)
+class PackedMemories:
+    """The memories that the packer chose. Every one of them is written."""
+
+    memories: Sequence[ScoredMemory] = ()
+
+
+@dataclass(slots=True, repr=False)
+class FormatRequest:
+    """Everything one context is made from."""
+
+    directive: Directive | str | None = None
+    recent_messages: Sequence[Message] = ()
+    packed: PackedMemories | None = None
+    tool_schemas: Sequence[str | Mapping[str, Any]] | None = None
+    nonce: str | None = None
+    harden: bool = field(default=False, kw_only=True)
+    manifest: bool = field(default=False, kw_only=True)
+
+
+@dataclass(slots=True, frozen=True)
+class FormatWarning:
+    """Something the caller should know about the text at `path`."""
+
+    code: WarningCode
+    path: str | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class SectionSpan:
+    """Where a section lies in the context, in UTF-8 bytes; `end` is exclusive."""
+
+    name: SectionName
+    start: int
+    end: int
+
+
+@dataclass(slots=True, frozen=True)
+class MemorySpan:
+    """Where a memory's block lies in the context, in UTF-8 bytes; `end` is exclusive."""
+
+    memory_id: str = field(repr=False)
+    category: str = field(repr=False)
+    start: int
+    end: int
+
+
+@dataclass(slots=True, frozen=True)
+class Manifest:
+    """A map of the context, in output order."""
+
+    sections: tuple[SectionSpan, ...]
+    memories: tuple[MemorySpan, ...]
+
+
+@dataclass(slots=True, frozen=True)
+class FormattedContext:
+    """The result of one assembly."""
+
+    assembled_context: str = field(repr=False)
+    nonce: str = field(repr=False)
+    memories_included: int
+    warnings: tuple[FormatWarning, ...] = ()
+    manifest: Manifest | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Problem:
+    """What to change at `path`. It never repeats the value found there."""
+
+    path: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.problem}"
+
+
+class InvalidRequestError(ValueError):
+    """The request cannot be formatted; `problems` says where and why."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(problems)
+        self.problems = tuple(problems)
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.problems))

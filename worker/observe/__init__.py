@@ -1,0 +1,1 @@
+"""What operators see: logs, metrics, probes and traces. None of it holds a secret."""

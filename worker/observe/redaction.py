@@ -1,0 +1,46 @@
+"""Make what a caller chose, or an exception, safe to show."""
+
+import hashlib
+import re
+import traceback
+from pathlib import PurePath
+
+_NONCE_FIELD = re.compile(rb"nonce\W{0,2}\s*+[:=]\s*+[\"']?([\w.:+/=-]{1,128})", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """Spell out whatever a terminal or a log viewer might act on."""
+    if text.isprintable():
+        return text
+    text = _raw(text).decode(errors="backslashreplace")
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def loggable_id(value: str, nonce: str, refused_body: bytes | None = None) -> str:
+    """An id as it may be logged. Callers reuse nonces as ids, and those are hashed."""
+    if (nonce and nonce in value) or (refused_body and _may_be_secret(_raw(value), refused_body)):
+        return "sha256:" + hashlib.sha256(_raw(value)).hexdigest()[:16]
+    return printable(value)
+
+
+def _may_be_secret(value: bytes, body: bytes) -> bool:
+    # The body may not parse. Without these two bytes, UTF-16 and escaped JSON read as plain text.
+    text = body.translate(None, b"\0\\")
+    return (
+        value in body
+        or value in text
+        or any(found[1] in value for found in _NONCE_FIELD.finditer(text))
+    )
+
+
+def _raw(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def describe_bug(error: BaseException) -> dict[str, object]:
+    """An exception's type and stack. Its message and locals may hold anything, and are left out."""
+    stack = [
+        f"{'/'.join(PurePath(frame.f_code.co_filename).parts[-2:])}:{line} {frame.f_code.co_name}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    return {"exception": type(error).__name__, "stack": stack[-20:]}

@@ -1,0 +1,113 @@
+"""W3C trace context, and one OpenTelemetry span a request where the `otel` extra is set up."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+from typing import Final
+
+_TRACEPARENT = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
+_TRACE_HEADERS: Final = ("traceparent", "tracestate")
+# Far above what W3C allows, and far below what would overflow the reply's header frame.
+_MAX_HEADER_LENGTH = 4096
+
+
+class TracingError(Exception):
+    pass
+
+
+def trace_context(headers: Mapping[str, object]) -> dict[str, str]:
+    context = {}
+    for name in _TRACE_HEADERS:
+        value = headers.get(name)
+        if isinstance(value, bytearray):  # as .NET and Go clients often write header text
+            value = value.decode(errors="replace")
+        if isinstance(value, str) and len(value) <= _MAX_HEADER_LENGTH:
+            context[name] = value
+    return context
+
+
+def trace_id(context: Mapping[str, str]) -> str | None:
+    found = _TRACEPARENT.match(context.get("traceparent", ""))
+    return found[1] if found else None
+
+
+def current_trace_context() -> dict[str, str]:
+    """The active span's context, in a program that uses OpenTelemetry."""
+    try:
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+    except ImportError:
+        return {}
+    context: dict[str, str] = {}
+    TraceContextTextMapPropagator().inject(context)
+    return context
+
+
+def _variable(name: str) -> str:
+    prefix = "OTEL_EXPORTER_OTLP_"
+    return os.environ.get(f"{prefix}TRACES_{name}") or os.environ.get(prefix + name, "")
+
+
+class Tracer:
+    def __init__(self, queue: str) -> None:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+        from opentelemetry.trace import SpanKind, StatusCode
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        default = Resource.create({"service.name": "ibex-context-formatter"})
+        resource = default.merge(OTELResourceDetector().detect())
+        self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+        self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+        self._tracer = self._provider.get_tracer("ibex-context-formatter")
+        self._extract = TraceContextTextMapPropagator().extract
+        self._kind, self._failed = SpanKind.CONSUMER, StatusCode.ERROR
+        self._name = f"process {queue}"
+        self._attributes = {
+            "messaging.system": "rabbitmq",
+            "messaging.operation.name": "process",
+            "messaging.operation.type": "process",
+            "messaging.destination.name": queue,
+        }
+
+    @classmethod
+    def from_environment(cls, queue: str) -> "Tracer | None":
+        exporter = os.environ.get("OTEL_TRACES_EXPORTER", "")
+        disabled = exporter == "none" or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
+        if disabled or not (exporter or _variable("ENDPOINT")):
+            return None
+        if exporter not in ("", "otlp"):
+            raise TracingError("OTEL_TRACES_EXPORTER: must be otlp or none")
+        if _variable("PROTOCOL") not in ("", "http/protobuf"):
+            raise TracingError("OTEL_EXPORTER_OTLP_PROTOCOL: must be http/protobuf")
+        try:
+            return cls(queue)
+        except ImportError:
+            raise TracingError(
+                "OTEL_* asks for traces: install the otel extra, or set OTEL_SDK_DISABLED=true"
+            ) from None
+
+    def record(
+        self,
+        parent: Mapping[str, str],
+        seconds: float,
+        attributes: Mapping[str, str | int],
+        error: str | None,
+    ) -> None:
+        """Record a span that has just ended. Nothing runs inside it, so none is held open."""
+        span = self._tracer.start_span(
+            self._name,
+            self._extract(parent),
+            self._kind,
+            {**self._attributes, **attributes},
+            start_time=time.time_ns() - int(seconds * 1e9),
+        )
+        if error:
+            span.set_attribute("error.type", error)
+            span.set_status(self._failed)
+        span.end()
+
+    def flush(self) -> None:
+        self._provider.shutdown()

@@ -1,0 +1,1 @@
+"""Bytes in, bytes out, no I/O: the JSON contract around the core."""

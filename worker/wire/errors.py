@@ -1,0 +1,27 @@
+"""Why a request is refused. A refusal says what to change, and never repeats content."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from worker.formatting.types import Problem
+
+ErrorCode = Literal["invalid_json", "invalid_request", "too_large", "internal_error"]
+
+
+class RefusalError(Exception):
+    def __init__(self, code: ErrorCode, message: str, details: Sequence[Problem] = ()) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.details = details
+
+    @classmethod
+    def of(cls, code: ErrorCode, problems: Sequence[Problem]) -> "RefusalError":
+        more = " (see details for more)" if len(problems) > 1 else ""
+        return cls(code, f"{problems[0]}{more}", problems)
+
+
+def too_large(what: str, size: int, limit: int) -> RefusalError:
+    return RefusalError(
+        "too_large", f"{what} is {size:,} bytes and the limit is {limit:,}; send less text"
+    )

@@ -1,0 +1,92 @@
+"""One request body in, one reply body out. Whatever the bytes, `handle` returns an outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from worker.formatting.formatter import ContextFormatter
+from worker.formatting.markup import compact_json
+from worker.formatting.screening import capped
+from worker.formatting.text import repair_surrogates
+from worker.formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
+from worker.wire import limits, reply
+from worker.wire.decoding import decode
+from worker.wire.errors import ErrorCode, RefusalError, too_large
+from worker.wire.problems import path_as_sent, refusal_from
+from worker.wire.request import Request
+
+
+@dataclass(slots=True, repr=False)
+class Outcome:
+    """A reply body, and what the worker needs to know of it without parsing it."""
+
+    body: bytes
+    nonce: str = ""  # of a refused request too, where it could be read, so that logs can avoid it
+    memories_included: int = 0
+    warnings: Sequence[FormatWarning] = ()
+    error: ErrorCode | None = None
+    bug: Exception | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Handler:
+    formatter: ContextFormatter
+    max_request_bytes: int = limits.MAX_REQUEST_BYTES
+    max_reply_bytes: int = limits.MAX_REPLY_BYTES
+
+    def handle(self, body: bytes, content_encoding: str | None = None) -> Outcome:
+        document: dict[str, Any] = {}
+        metadata = bug = None
+        try:
+            if len(body) > self.max_request_bytes:
+                raise too_large("the request", len(body), self.max_request_bytes)
+            document = decode(body, content_encoding)
+            warnings: list[FormatWarning] = []
+            metadata = _metadata_json(document, warnings)
+            context = self._format(document, warnings)
+            warnings = _as_sent([*warnings, *context.warnings], document)
+            answer = reply.write_context(context, warnings, metadata)
+            if len(answer) > self.max_reply_bytes:
+                raise too_large("the reply", len(answer), self.max_reply_bytes)
+            return Outcome(answer, context.nonce, context.memories_included, warnings)
+        except RefusalError as error:
+            code = error.code
+            answer = reply.write_refusal(error, metadata, self.max_reply_bytes)
+        except Exception as error:
+            code, bug = "internal_error", error
+            refusal = RefusalError(code, "the formatter failed; the request is not at fault")
+            answer = reply.write_refusal(refusal, metadata, self.max_reply_bytes)
+        nonce = document.get("nonce")
+        return Outcome(answer, nonce if isinstance(nonce, str) else "", error=code, bug=bug)
+
+    def _format(self, document: dict[str, Any], warnings: list[FormatWarning]) -> FormattedContext:
+        try:
+            return self.formatter.format(Request.model_validate(document).plain(warnings))
+        except ValidationError as error:
+            raise refusal_from(error, document) from None
+        except InvalidRequestError as error:
+            problems = [Problem(path_as_sent(p.path, document), p.problem) for p in error.problems]
+            raise RefusalError.of("invalid_request", problems) from None
+
+
+def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> str | None:
+    """Encode the metadata before anything can fail, since error replies carry it too."""
+    if not isinstance(metadata := document.get("metadata"), dict):
+        return None
+    try:
+        text = compact_json(metadata)
+    except ValueError:
+        problem = Problem("metadata", "must hold no NaN or infinity")
+        raise RefusalError.of("invalid_request", [problem]) from None
+    if (repaired := repair_surrogates(text)) != text:
+        warnings.append(FormatWarning("broken_unicode", "metadata"))
+    return repaired
+
+
+def _as_sent(warnings: list[FormatWarning], document: dict[str, Any]) -> list[FormatWarning]:
+    return [
+        FormatWarning(warning.code, warning.path and path_as_sent(warning.path, document))
+        for warning in capped(warnings)
+    ]
