@@ -89,6 +89,9 @@ class Consumer:
         outcome = None
         try:
             outcome = await _handle(self._handler, request.body, encoding)
+            # Deliveries come in bursts. Formatting all of one, then publishing all of it, is
+            # kinder to the processor's caches than taking turns.
+            await asyncio.sleep(0)
             try:
                 await self._reply(request, outcome.body)
             except TooLargeError as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Self, cast
 
 import aio_pika
-from aiormq import Channel
+from aiormq import Channel, Connection
 from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAuthenticationError
 from yarl import URL
 
@@ -24,6 +24,14 @@ from worker.broker.tasks import spawn
 _HEARTBEAT_SECONDS = 5
 _CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 2
+# aiormq's frame queues hold ten by default, so its tasks take turns every few messages, at a sixth
+# of a worker's CPU. The prefetch window already bounds what they can hold.
+_UNBOUNDED = 0
+
+
+def unbound_write_queues() -> None:
+    """aiormq has this size only as a class attribute, so only commands set it."""
+    Connection.FRAME_BUFFER_SIZE = _UNBOUNDED
 
 
 def backoff() -> Iterator[float]:
@@ -68,12 +76,13 @@ class Link:
 
     async def channel(self, *, confirms: bool = True) -> Channel:
         """The underlying channel: aio-pika's own message type is slow and refuses odd input."""
-        if self._connection.transport is None or self._connection.transport.connection.is_closed:
+        transport = self._connection.transport
+        if transport is None or transport.connection.is_closed:
             raise translate(None)
-        channel = await self._connection.channel(
-            publisher_confirms=confirms, on_return_raises=confirms
+        channel = await transport.connection.channel(
+            publisher_confirms=confirms, on_return_raises=True, frame_buffer_size=_UNBOUNDED
         )
-        return cast(Channel, await channel.get_underlay_channel())
+        return cast(Channel, channel)
 
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""

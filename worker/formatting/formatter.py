@@ -54,7 +54,7 @@ class ContextFormatter:
         notice = self._notice.replace("{nonce}", nonce) if directive or memories else ""
         join = markup.ITEM_SEPARATOR.join
         history, tools = _without_live_tags(join(turns), join(schemas), nonce, screen)
-        blocks = [markup.memory_block(memory, nonce) for memory in memories]
+        blocks = markup.memory_blocks(memories, nonce)
         locked_order: dict[SectionName, str] = {
             "directive": join((directive, notice)) if directive else notice,
             "history": history,

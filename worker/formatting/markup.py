@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from html import escape
 from typing import Final
 
@@ -29,13 +30,22 @@ def check_notice(notice: str) -> str:
     return notice
 
 
-def memory_block(memory: ScoredMemory, nonce: str) -> str:
-    # Quotes cannot end a body, and their entities would cost tokens.
-    return (
-        f'<ibex_memory nonce="{nonce}" id="{escape(memory.memory_id)}"'
-        f' category="{escape(memory.category)}">\n'
-        f"{escape(memory.content, quote=False)}\n</ibex_memory>"
-    )
+def memory_blocks(memories: Sequence[ScoredMemory], nonce: str) -> list[str]:
+    # Most text needs no escaping, and finding that out is much cheaper than escaping it.
+    labels = "".join([memory.memory_id + memory.category for memory in memories])
+    escape_labels = escape(labels) != labels
+    blocks = []
+    for memory in memories:
+        memory_id, category, body = memory.memory_id, memory.category, memory.content
+        if escape_labels:
+            memory_id, category = escape(memory_id), escape(category)
+        if "&" in body or "<" in body or ">" in body:
+            body = escape(body, quote=False)  # quotes cannot end a body, and entities cost tokens
+        blocks.append(
+            f'<ibex_memory nonce="{nonce}" id="{memory_id}" category="{category}">\n'
+            f"{body}\n</ibex_memory>"
+        )
+    return blocks
 
 
 def holds_tag(text: str) -> bool:

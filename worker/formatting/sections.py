@@ -1,6 +1,7 @@
 """The items of each section, checked and in output order."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, Final
 
 from worker.formatting import markup, text
@@ -41,23 +42,29 @@ def history_turns(messages: Sequence[Message], screen: Screen) -> list[str]:
 
 
 def ordered_memories(memories: Sequence[ScoredMemory], screen: Screen) -> list[ScoredMemory]:
-    ordinary = all_ordinary([memory.content for memory in memories])
+    ordinary = all_ordinary([memory.content for memory in memories]) and _all_plain(
+        [memory.memory_id for memory in memories]
+    )
     known: dict[str, list[ScoredMemory]] = {category: [] for category in CATEGORY_ORDER}
     unknown: list[ScoredMemory] = []
     ids = set()
     for index, memory in enumerate(memories):
-        if not (ordinary and memory.category in CATEGORY_ORDER and _is_plain(memory.memory_id)):
+        if not (ordinary and memory.category in CATEGORY_ORDER):
             memory = _screened(memory, f"memories[{index}]", screen)
         if memory.memory_id in ids:
             screen.warn("duplicate_memory", f"memories[{index}].memory_id")
         ids.add(memory.memory_id)
         known.get(memory.category, unknown).append(memory)
     unknown.sort(key=lambda memory: (memory.category, memory.memory_id))
-    return [memory for group in (*known.values(), unknown) for memory in group]
+    return list(chain(*known.values(), unknown))
 
 
-def _is_plain(label: object) -> bool:
-    return isinstance(label, str) and 0 < len(label) <= MAX_LABEL_LENGTH and label.isprintable()
+def _all_plain(ids: list[str]) -> bool:
+    try:
+        printable = "".join(ids).isprintable()
+    except TypeError:
+        return False
+    return printable and all(ids) and max(map(len, ids), default=0) <= MAX_LABEL_LENGTH
 
 
 def _screened(memory: ScoredMemory, path: str, screen: Screen) -> ScoredMemory:

@@ -1,14 +1,15 @@
 """From a message body to a JSON object, or to an error that names the cause."""
 
 import codecs
-import gc
 import json
 from encodings import aliases, normalize_encoding
+from itertools import islice
 from typing import Any
 
 import jiter
 
 from worker.wire.errors import RefusalError
+from worker.wire.json_values import levels
 from worker.wire.limits import MAX_DEPTH
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
@@ -97,10 +98,5 @@ def _not_an_object(document: object) -> str:
 
 
 def _is_too_deep(document: dict[str, Any]) -> bool:
-    level: list[object] = [document]
-    for _ in range(MAX_DEPTH):
-        # The members of every list and object on this level, gathered without a Python loop.
-        level = gc.get_referents(*level)
-        if not level:
-            return False
-    return any(isinstance(value, dict | list) for value in level)
+    too_deep = next(islice(levels(document), MAX_DEPTH - 1, None), ())
+    return any(isinstance(value, dict | list) for value in too_deep)

@@ -11,6 +11,7 @@ from worker.formatting.types import (
     PackedMemories,
     ScoredMemory,
 )
+from worker.wire.json_values import with_objects_as_json
 from worker.wire.limits import MAX_ITEMS
 from worker.wire.shape import Id, Shape, invalid
 from worker.wire.turns import AnyTurn
@@ -120,7 +121,7 @@ class Request(Shape):
             self.directive,
             messages,
             PackedMemories(self.packed.memories if self.packed else self.memories or ()),
-            self.tool_schemas,
+            with_objects_as_json(self.tool_schemas),
             self.nonce,
             harden=self.options is not None and self.options.harden,
             manifest=self.options is not None and self.options.manifest,

@@ -1,0 +1,1 @@
+"""Measurements, run by scripts/benchmark. Each is bounded, on its own broker."""

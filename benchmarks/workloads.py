@@ -1,0 +1,132 @@
+"""Seeded requests of known sizes."""
+
+import json
+import random
+import uuid
+from dataclasses import dataclass
+
+from worker import CATEGORY_ORDER
+
+_ASCII = [
+    "the",
+    "of",
+    "and",
+    "to",
+    "in",
+    "is",
+    "that",
+    "for",
+    "it",
+    "with",
+    "as",
+    "was",
+    "on",
+    "be",
+    "at",
+    "by",
+    "this",
+    "have",
+    "from",
+    "or",
+    "one",
+    "had",
+    "not",
+    "but",
+    "all",
+    "customer",
+    "refund",
+    "booking",
+    "flight",
+    "baggage",
+    "policy",
+    "queue",
+    "depth",
+    "outage",
+    "Tuesday",
+    "prefers",
+    "window",
+    "seat",
+    "invoice",
+    "shipped",
+    "delayed",
+    "confirm",
+    "please",
+    "thanks,",
+    "account",
+    "42",
+    "1,250",
+    "$18.50",
+    "don't",
+    "okay.",
+    "done.",
+    "why?",
+]
+_RARE = ["R&D", "x<y", "->", '"quoted"', "note:", "\n"]
+_OTHER_SCRIPTS = [
+    "café",
+    "naïve",
+    "it’s",
+    "Привет",
+    "заказ",
+    "날씨",
+    "예약",
+    "東京",
+    "航班",
+    "مرحبا",
+    "नमस्ते",
+    "🙂",
+    "👩\u200d💻",
+]
+
+
+@dataclass(frozen=True)
+class Size:
+    turns: int
+    memories: int
+    tools: int
+    words: int  # in a turn or a memory
+
+
+SIZES = {
+    "small": Size(2, 2, 0, 18),
+    "typical": Size(10, 20, 4, 43),
+    "large": Size(40, 80, 16, 43),
+    "10x-large": Size(400, 800, 160, 43),
+}
+WORKLOADS = [f"{size}/{script}" for size in SIZES for script in ("ascii", "mixed")]
+
+
+def generate(workload: str, count: int = 20, seed: int = 1) -> list[bytes]:
+    size_name, script = workload.split("/")
+    size, rng = SIZES[size_name], random.Random(seed)
+    vocabulary = _ASCII * 8 + _RARE + (_OTHER_SCRIPTS * 4 if script == "mixed" else [])
+
+    def text(words: int) -> str:
+        return " ".join(rng.choices(vocabulary, k=words))
+
+    def tool(number: int) -> dict[str, object]:
+        properties = {
+            name: {"type": "string", "description": text(8)} for name in ("id", "q", "at")
+        }
+        parameters = {"type": "object", "properties": properties, "required": ["id"]}
+        return {"name": f"tool_{number}", "description": text(20), "parameters": parameters}
+
+    def request() -> dict[str, object]:
+        return {
+            "directive": text(size.words * (3 if size.tools else 0) or 8),
+            "recent_messages": [
+                {"role": ("user", "assistant")[number % 2], "content": text(size.words)}
+                for number in range(size.turns)
+            ],
+            "memories": [
+                {
+                    "memory_id": str(uuid.UUID(int=rng.getrandbits(128))),
+                    "category": rng.choice(CATEGORY_ORDER),
+                    "content": text(size.words),
+                }
+                for _ in range(size.memories)
+            ],
+            "tool_schemas": [tool(number) for number in range(size.tools)],
+        }
+
+    return [json.dumps(request(), ensure_ascii=False).encode() for _ in range(count)]
