@@ -69,10 +69,6 @@ class Publisher:
         self._dead_letters = Lane(link)
         self._proven_size = 0
 
-    async def probe(self) -> None:
-        """Find out that we may not publish before any request is taken, by a message to nowhere."""
-        await self._channel.basic_publish(b"", routing_key="")
-
     def reply(self, queue: str, body: bytes, properties: Basic.Properties) -> Awaitable[None]:
         # The broker tells its size limit only by closing the channel of a message that is over it.
         # So a reply shares a channel only if one at least as large has got through.

@@ -13,8 +13,9 @@ from yarl import URL
 
 from worker.broker.acks import Acks
 from worker.broker.consumer import Consumer
-from worker.broker.errors import AccessRefusedError, FormatterError, translate, translated_errors
+from worker.broker.errors import FormatterError, translate, translated_errors
 from worker.broker.link import Link, address, on_close
+from worker.broker.probe import PublishProbe
 from worker.broker.publisher import Publisher
 from worker.broker.topology import prepare_queues
 from worker.config import Settings
@@ -22,6 +23,7 @@ from worker.observe.logs import log
 from worker.observe.monitor import Monitor
 
 _CHECK_SECONDS = 0.25
+_PROBE_SECONDS = 1
 _STALL_SECONDS = 10
 _BLOCKED = "the broker blocks publishing: it has a memory or disk alarm"
 _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SECONDS} s"
@@ -74,14 +76,13 @@ class Session:
     async def _consume(self, channel: Channel, outbound: Link, acks: Acks) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
+        # No request is taken until replies can get out: giving one back uses up its deliveries.
+        probe = await PublishProbe.open(outbound)
+        await probe.check()
+        self._start(_keep_probing(probe))
+
         replies = await outbound.channel()
         publisher = Publisher(outbound, replies)
-        try:
-            with translated_errors():
-                await publisher.probe()
-        except AccessRefusedError as error:
-            raise AccessRefusedError(f"no write permission for replies: {error}") from None
-
         on_close(channel, self._end)
         on_close(replies, self._end)
         cancelled = FormatterError(
@@ -128,3 +129,9 @@ class Session:
                 log.warning("broker.blocked", cause=problem)
             else:
                 log.info("broker.unblocked")
+
+
+async def _keep_probing(probe: PublishProbe) -> None:
+    while True:
+        await asyncio.sleep(_PROBE_SECONDS)
+        await probe.check()

@@ -50,7 +50,7 @@ def run() -> None:
     except AccessRefusedError as error:
         log.critical("broker.refused", cause=str(error))
         code = Exit.BROKER
-    except Exception as bug:
+    except BaseException as bug:
         log.critical("worker.crashed", **describe_bug(bug))
         code = Exit.BUG
     # An orderly exit would wait for blocked sockets and busy threads, past SHUTDOWN_TIMEOUT.

@@ -1,0 +1,35 @@
+services:
+  rabbitmq:
+    image: rabbitmq:4.2-management
+    hostname: rabbitmq # the node's data is stored under its name
+    environment:
+      RABBITMQ_DEFAULT_USER: ${RABBITMQ_USER:-guest}
+      RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:-guest}
+    ports:
+      - 127.0.0.1:${RABBITMQ_PORT:-5672}:5672
+      - 127.0.0.1:${RABBITMQ_MANAGEMENT_PORT:-15672}:15672
+    volumes:
+      - rabbitmq:/var/lib/rabbitmq
+    healthcheck:
+      # Not rabbitmq-diagnostics: run as root during boot, it can write a cookie the node cannot read.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/5672"]
+      interval: 5s
+      timeout: 5s
+      retries: 24
+    restart: unless-stopped
+
+  worker:
+    image: ibex-context-formatter
+    build: .
+    environment:
+      IBEX_CONTEXT_FORMATTER_AMQP_URL: amqp://${RABBITMQ_USER:-guest}:${RABBITMQ_PASSWORD:-guest}@rabbitmq:5672/
+    depends_on:
+      rabbitmq:
+        condition: service_healthy
+    read_only: true
+    cap_drop: [ALL]
+    stop_grace_period: 10s # above SHUTDOWN_TIMEOUT
+    restart: unless-stopped
+
+volumes:
+  rabbitmq:

@@ -1,0 +1,53 @@
+import pytest
+import trustme
+from hypothesis import HealthCheck, settings
+
+from harness.broker import running_broker
+from tests.support.proxy import Proxy
+from tests.support.stage import Stage
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_BROKER_USED = pytest.StashKey[str]()
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def broker(authority, pytestconfig):
+    server = authority.issue_cert("127.0.0.1")
+    tls = {
+        "cacertfile": authority.cert_pem.bytes(),
+        "certfile": server.cert_chain_pems[0].bytes(),
+        "keyfile": server.private_key_pem.bytes(),
+    }
+    with running_broker(tls=tls) as running:
+        pytestconfig.stash[_BROKER_USED] = str(running)
+        yield running
+
+
+@pytest.fixture
+def stage(broker):
+    with Stage(broker) as own:
+        yield own
+
+
+@pytest.fixture
+def proxy(broker):
+    with Proxy(broker.port) as own:
+        yield own
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if used := config.stash.get(_BROKER_USED, None):
+        terminalreporter.write_line(f"Broker: {used}")

@@ -1,0 +1,115 @@
+"""The broker or the network fails."""
+
+import signal
+
+import pytest
+
+from tests.support.faults import PAUSES_MIDWAY
+from tests.support.stage import PASSWORD, get, request
+
+
+def close_connections(broker):
+    broker.ctl("close_all_connections", "a test")
+
+
+def restart(broker):
+    broker.stop()
+    broker.start()
+
+
+def kill_and_restart(broker):
+    broker.kill()
+    broker.start()
+
+
+@pytest.mark.parametrize("fault", [close_connections, restart, kill_and_restart])
+def test_every_request_is_answered_across_a_broker_fault(stage, fault):
+    stage.declare_topology()
+    stage.send_numbered(300)
+    worker = stage.worker(command=PAUSES_MIDWAY)
+    worker.wait_for("test.paused")
+    fault(stage.broker)
+    worker.process.send_signal(signal.SIGUSR1)
+    worker.wait_for("worker.ready", 2)
+    stage.reconnect()
+    stage.assert_numbered_answered(300)
+    assert any(line.get("redelivered") for line in worker.events("request.formatted"))
+    assert stage.depth(stage.dead) == 0
+
+
+@pytest.mark.parametrize("queue_type", ["quorum", "classic"])
+def test_a_confirmed_reply_survives_a_broker_kill(stage, queue_type):
+    worker = stage.worker(queue_type=queue_type)
+    stage.send_numbered(20)
+    worker.wait_for("request.formatted", 20)
+    stage.assert_all_settled(worker)
+    kill_and_restart(stage.broker)
+    stage.reconnect()
+    stage.assert_numbered_answered(20)
+
+
+def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):
+    proxy.listen()
+    worker = stage.worker(amqp_url=proxy.url)
+    proxy.silence()
+    stage.send_numbered(5)
+    worker.wait_for("broker.lost", timeout=30)
+    stage.assert_numbered_answered(5)
+
+
+def test_a_peer_that_accepts_and_says_nothing_is_given_up_on(stage, proxy):
+    proxy.listen()
+    worker = stage.worker(amqp_url=proxy.url)
+    proxy.answer_new_connections(False)
+    close_connections(stage.broker)
+    assert "did not answer" in worker.wait_for("broker.unreachable")["cause"]
+    proxy.answer_new_connections(True)
+    stage.reconnect()
+    assert stage.ask(request()).json["status"] == "ok"
+
+
+def test_with_no_broker_at_start_it_waits_with_backoff_and_is_not_ready(stage, proxy):
+    worker = stage.worker(amqp_url=proxy.url, ready=False)
+    fourth = worker.wait_for("broker.unreachable", 4)
+    assert worker.wait_for("broker.unreachable")["retry_in_s"] < fourth["retry_in_s"] <= 5
+    status, reason = get(worker, "/readyz")
+    assert status == 503
+    assert f"cannot reach the broker at 127.0.0.1:{proxy.port}" in reason
+    assert get(worker, "/healthz")[0] == 200
+    proxy.listen()
+    worker.wait_for("worker.ready")
+    assert get(worker, "/readyz") == (200, "ready\n")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [(":guest@", f":{PASSWORD}@", "password"), ("/?", "/nowhere?", "vhost")],
+)
+def test_wrong_credentials_at_start_exit_with_one_line(stage, right, wrong, cause):
+    url = f"{stage.broker.url}?".replace(right, wrong)
+    worker = stage.worker(amqp_url=url, ready=False, log_level="info")
+    assert worker.wait() == 3
+    [line] = worker.lines
+    assert cause in line
+    assert stage.worker(amqp_url=url, ready=False).wait() == 3  # leaks nothing at debug level
+
+
+def test_credentials_refused_later_are_retried(stage):
+    worker = stage.worker(amqp_url=stage.user())
+    stage.broker.ctl("change_password", stage.queue, "another")
+    close_connections(stage.broker)
+    assert "password" in worker.wait_for("broker.unreachable")["cause"]
+    stage.broker.ctl("change_password", stage.queue, PASSWORD)
+    stage.reconnect()
+    assert stage.ask(request()).json["status"] == "ok"
+
+
+def test_several_urls_fail_over(stage, proxy, tmp_path):
+    (tmp_path / "url").write_text(f"{proxy.url},{stage.broker.url}\n")
+    with proxy:
+        proxy.listen()
+        worker = stage.worker(amqp_url="", amqp_url_file=tmp_path / "url")
+    assert worker.wait_for("worker.ready", 1)["broker"].endswith(f":{proxy.port}")
+    assert worker.wait_for("worker.ready", 2)["broker"].endswith(f":{stage.broker.port}")
+    assert stage.ask(request()).json["status"] == "ok"
+    stage.worker(amqp_url=f"{proxy.url},{stage.broker.url}")

@@ -1,0 +1,39 @@
+"""The real `run` command, with a fault planted in its process first."""
+
+import sys
+
+
+def patched(source):
+    return (sys.executable, "-c", f"{source}\nfrom worker.cli import main\nmain()", "run")
+
+
+def on_marked_request(statement):
+    """Run `statement` in the middle of formatting any request whose directive is "marked"."""
+    return patched(f"""
+import asyncio, gc, logging, os, threading, warnings
+from worker import ContextFormatter
+real = ContextFormatter.format
+def format(self, request):
+    secret = request.recent_messages[0].content + request.nonce
+    if request.directive == "marked":
+        {statement}
+    return real(self, request)
+ContextFormatter.format = format
+""")
+
+
+# Holds back every reply from the 100th on until SIGUSR1, so that a test can act on work in hand.
+PAUSES_MIDWAY = patched("""
+import asyncio, itertools, signal
+from worker.broker.publisher import Publisher
+from worker.observe.logs import log
+real, count, resumed = Publisher.reply, itertools.count(1), asyncio.Event()
+async def reply(*arguments):
+    if (number := next(count)) == 100:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, resumed.set)
+        log.info("test.paused")
+    if number >= 100:
+        await resumed.wait()
+    await real(*arguments)
+Publisher.reply = reply
+""")

@@ -1,0 +1,59 @@
+import pytest
+
+from worker.config import PREFIX, Settings, SettingsError, load
+
+
+@pytest.fixture
+def settings_from(monkeypatch):
+    def loaded(**variables):
+        for name in Settings.model_fields:
+            monkeypatch.setenv(PREFIX + name.upper(), str(variables.get(name.upper(), "")))
+        return load(Settings)
+
+    return loaded
+
+
+def test_defaults(settings_from):
+    settings = settings_from()
+    assert [str(url) for url in settings.urls] == ["amqp://guest:guest@127.0.0.1:5672/"]
+    assert (settings.queue, settings.dead_queue, settings.reply_queue) == (
+        *("ibex.context.format", "ibex.context.format.dead", "ibex.context.formatted"),
+    )
+    assert (settings.nonce_bytes, settings.shutdown_timeout, settings.http_port) == (16, 8, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("NONCE_BYTES", value) for value in (0, 65, "hunter2")],
+        ("AMQP_URL", "amqp://user:hunter2/x@host/"),
+        ("AMQP_URL", "amqp://user:12#hunter2@host/"),
+        ("AMQP_URL", "amqp://user:hunter2@host:port/"),
+        ("AMQP_URL", "http://user:hunter2@host/"),
+        ("AMQP_URL", "amqps://user:hunter2@host/?no_verify_ssl=1"),
+        ("AMQP_URL", "amqps://user:hunter2@host/?cafile=missing.pem"),
+        ("AMQP_URL", "amqp://user:hunter2@host/?cafile=ca.pem"),
+        ("AMQP_URL_FILE", "missing"),
+        ("QUEUE", "amq.mine"),
+        ("REPLY_QUEUE", "ibex.context.format.dead"),
+        ("QUEUE_TYPE", "stream"),
+        ("REPLY_TO_PATTERN", "("),
+        ("PREFETCH", 0),
+        ("SHUTDOWN_TIMEOUT", "nan"),
+        ("NOTICE", "hunter2"),
+        ("LOG_LEVEL", "loud"),
+    ],
+)
+def test_a_bad_value_is_named_in_one_line_and_not_repeated(settings_from, name, value):
+    with pytest.raises(SettingsError, match=f"^{PREFIX}{name}: .+$") as raised:
+        settings_from(**{name: value})
+    assert "hunter2" not in str(raised.value)
+
+
+def test_several_urls_from_a_secrets_file(settings_from, tmp_path):
+    (tmp_path / "url").write_text("\ufeffamqp://u:a,b@one/, amqps://u:p%2F@[::1]:1/v\r\n")
+    settings = settings_from(AMQP_URL_FILE=tmp_path / "url")
+    assert [(url.host, url.password) for url in settings.urls] == [("one", "a,b"), ("::1", "p/")]
+    assert "a,b" not in repr(settings)
+    with pytest.raises(SettingsError, match="both set"):
+        settings_from(AMQP_URL_FILE=tmp_path / "url", AMQP_URL="amqp://other/")
