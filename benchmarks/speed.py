@@ -17,6 +17,7 @@ import psutil
 
 from benchmarks import rig
 from benchmarks.chart import draw
+from benchmarks.tables import header, row
 from benchmarks.workloads import WORKLOADS, generate
 from harness.broker import running_broker
 from worker import config
@@ -42,16 +43,6 @@ def spread(values: list[float], digits: int = 0) -> str:
     """The median, and half the range as a share of it."""
     median = statistics.median(values)
     return f"{median:,.{digits}f} ±{(max(values) - min(values)) / 2 / median:.0%}"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def handler_microseconds(workload: rig.Workload) -> float:
@@ -136,7 +127,3 @@ def main() -> None:
         print(f"{broker}; {psutil.cpu_count()} cores; Python {platform.python_version()};", end=" ")
         print(", ".join(f"{name} {version(name)}" for name in ("aio-pika", "faststream")))
         compare(broker.url, workloads, options)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,8 @@
 """What the tests can do to a broker, wherever it runs."""
 
+import signal
 import socket
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,6 +12,12 @@ import pika
 
 _T = TypeVar("_T")
 _given_ports: set[int] = set()
+
+
+def clean_up_on_signals() -> None:
+    """Brokers and workers run in sessions of their own, so only an orderly exit ends them."""
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda signum, _: sys.exit(128 + signum))
 
 
 def free_port() -> int:

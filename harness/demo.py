@@ -1,12 +1,11 @@
 """Send the requests in examples/ through a real broker and worker, and show what comes back."""
 
 import argparse
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
-from harness.base import free_port
+from harness.base import clean_up_on_signals, free_port
 from harness.broker import running_broker
 from harness.install import NoBrokerError
 from harness.process import FORMATTER, WorkerProcess, environment
@@ -40,8 +39,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/demo", description=__doc__)
     parser.add_argument("--stay", action="store_true", help="keep broker and worker up")
     sys.stdout.reconfigure(line_buffering=True)
-    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda *_: sys.exit())
+    clean_up_on_signals()
     try:
         demo(parser.parse_args().stay)
     except NoBrokerError as error:

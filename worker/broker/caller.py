@@ -127,7 +127,7 @@ class _Line:
             headers=dict(headers) or None,
         )
         answer = self._waiting[call_id] = asyncio.get_running_loop().create_future()
-        # In its own task, since a publish on a dying connection may never return.
+        # In its own task, so that a reply or a lost connection need not wait for the confirm.
         sending = asyncio.create_task(self._send(queue, body, properties))
         try:
             result: bytes | FormatterError = await answer

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Self, cast
 
 import aio_pika
-from aiormq import Channel, Connection
+from aiormq import Channel
 from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAuthenticationError
 from yarl import URL
 
@@ -24,14 +24,10 @@ from worker.broker.tasks import spawn
 _HEARTBEAT_SECONDS = 5
 _CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 2
-# aiormq's frame queues hold ten by default, so its tasks take turns every few messages, at a sixth
-# of a worker's CPU. The prefetch window already bounds what they can hold.
+# aiormq's frame queues hold ten by default. Its tasks then take turns every few messages, at a
+# sixth of a worker's CPU, and a write to the full queue of a dead connection never returns.
+# Our own windows already bound what the queues can hold.
 _UNBOUNDED = 0
-
-
-def unbound_write_queues() -> None:
-    """aiormq has this size only as a class attribute, so only commands set it."""
-    Connection.FRAME_BUFFER_SIZE = _UNBOUNDED
 
 
 def backoff() -> Iterator[float]:
@@ -55,7 +51,11 @@ def on_close(channel: Channel, callback: Callable[[FormatterError], object]) -> 
 
 class Link:
     def __init__(self, connection: aio_pika.abc.AbstractConnection, url: URL) -> None:
+        assert connection.transport is not None
         self._connection = connection
+        self._underlay = connection.transport.connection
+        # The only public way to size this queue is a class attribute, shared with the host program.
+        self._underlay.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
         self.url = url
 
     @classmethod
@@ -76,21 +76,18 @@ class Link:
 
     async def channel(self, *, confirms: bool = True) -> Channel:
         """The underlying channel: aio-pika's own message type is slow and refuses odd input."""
-        transport = self._connection.transport
-        if transport is None or transport.connection.is_closed:
+        if self._underlay.is_closed:
             raise translate(None)
-        channel = await transport.connection.channel(
+        channel = await self._underlay.channel(
             publisher_confirms=confirms, on_return_raises=True, frame_buffer_size=_UNBOUNDED
         )
         return cast(Channel, channel)
 
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
-        if self._connection.transport is None:
-            return False
         try:
             async with asyncio.timeout(0):
-                await self._connection.transport.ready()
+                await self._underlay.ready()
         except TimeoutError:
             return True
         return False

@@ -1,6 +1,7 @@
 """Keep a session going, one after another, until told to stop."""
 
 import asyncio
+import gc
 import time
 from collections import deque
 
@@ -38,6 +39,7 @@ async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[N
         monitor.not_ready_reason = _report(error, session, retry_in_s=round(delay, 1))
         monitor.metrics.reconnects.inc()
         urls.rotate(-1)
+        gc.collect()  # dead connections are cycles, and may hold a whole window of bodies
         await asyncio.wait([stop], timeout=delay)
     return True
 

@@ -1,5 +1,6 @@
 """`format` and `send`: a file of requests in, their replies out."""
 
+import math
 from typing import IO
 
 import click
@@ -55,6 +56,8 @@ def send(file: IO[bytes], as_json: bool, timeout: float) -> Exit:
     Example:
       ibex-formatter send --json requests.jsonl > replies.jsonl
     """
+    if math.isnan(timeout):
+        raise click.BadParameter("must be a number", param_hint="--timeout")
     from worker.cli.on_broker import run_on_broker
     from worker.cli.sending import send_all
 

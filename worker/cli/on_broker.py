@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from worker.broker import lenient_frames, link
+from worker.broker import lenient_frames
 from worker.broker.errors import FormatterError
 from worker.cli.exits import Exit, Failure
 from worker.config import Settings
@@ -16,7 +16,6 @@ _T = TypeVar("_T")
 def prepare_process(settings: Settings) -> None:
     configure_logging(settings.log_level)
     lenient_frames.install()
-    link.unbound_write_queues()
 
 
 def run_on_broker(work: Coroutine[Any, Any, _T], settings: Settings) -> _T:

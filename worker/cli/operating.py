@@ -38,9 +38,7 @@ def run() -> None:
 
     settings = config.load(config.Settings)
     prepare_process(settings)
-    # A request's objects die by reference count, so frequent collections would find nothing.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # so that no later collection pauses to walk the imported modules
     try:
         drained = uvloop.new_event_loop().run_until_complete(serve(settings))
         code = Exit.OK if drained else Exit.INCOMPLETE
