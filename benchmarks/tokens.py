@@ -10,7 +10,7 @@ import statistics
 import uuid
 from pathlib import Path
 
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from benchmarks.tables import header, row
 from benchmarks.workloads import generate
@@ -27,11 +27,11 @@ def seeded_nonce() -> str:
     return base64.urlsafe_b64encode(_rng.randbytes(16)).decode().rstrip("=")
 
 
-def tokens(tokenizer: Tokenizer, text: str) -> list[int]:
+def tokens(tokenizer: CompiledTokenizer, text: str) -> list[int]:
     return tokenizer.encode(text, add_special_tokens=False).ids
 
 
-def overheads(tokenizer: Tokenizer) -> list[str]:
+def overheads(tokenizer: CompiledTokenizer) -> list[str]:
     """Each figure is what the context grows by, beyond the caller's own text."""
     notice, short_id, uuid_id = [], [], []
     for _ in range(_SAMPLES):
@@ -49,7 +49,7 @@ def overheads(tokenizer: Tokenizer) -> list[str]:
     return [f"{statistics.mean(s):.0f} ({max(s)})" for s in (notice, short_id, uuid_id)]
 
 
-def shared_prefix(tokenizer: Tokenizer, requests: list[dict], reuse_nonce: bool) -> str:
+def shared_prefix(tokenizer: CompiledTokenizer, requests: list[dict], reuse_nonce: bool) -> str:
     """Each request against itself two turns earlier, with the same memories and tools."""
     shared, totals = [], []
     for request in requests:
@@ -74,7 +74,7 @@ def main() -> None:
     options = parser.parse_args()
     lines = options.requests.read_bytes().splitlines() if options.requests else None
     requests = [json.loads(line) for line in lines or generate("typical/ascii") if line.strip()]
-    loaded = {name: Tokenizer.from_pretrained(name) for name in options.tokenizers}
+    loaded = {name: Tokenizer.from_pretrained(name).compile() for name in options.tokenizers}
 
     header("Mean tokens (most)", "Notice", "Wrapper, id `m-2`", "Wrapper, UUID id")
     for name, tokenizer in loaded.items():

@@ -78,7 +78,9 @@ def test_a_users_mistake_exits_2_with_its_cause(arguments, stdin, settings, caus
 def test_a_closed_pipe_ends_it_quietly(arguments):
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([*FORMATTER, *arguments], input=b"{}", stdout=writing, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        [*FORMATTER, *arguments], input=b"{}", stdout=writing, stderr=subprocess.PIPE
+    )
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
 
@@ -90,7 +92,9 @@ def test_version_and_help():
 
 
 def test_importing_the_client_leaves_pamqp_alone():
-    script = "import worker.cli, worker.client, pamqp.decode as d; print(d.METHODS['table'].__module__)"
+    script = (
+        "import worker.cli, worker.client, pamqp.decode as d; print(d.METHODS['table'].__module__)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script]) == b"pamqp.decode\n"
 
 
@@ -100,7 +104,10 @@ def test_send_prints_replies_in_input_order_and_a_summary(stage):
     done = stage.command("send", "--json", "-", stdin=lines(*requests))
     *replies, refused, oversized = map(json.loads, done.stdout.splitlines())
     assert [reply["assembled_context"] for reply in replies] == list(map(context, range(300)))
-    assert (refused["error"]["code"], oversized["error"]["code"]) == ("invalid_request", "too_large")
+    assert (refused["error"]["code"], oversized["error"]["code"]) == (
+        "invalid_request",
+        "too_large",
+    )
     assert done.returncode == 1
     assert b"300 formatted, 2 refused" in done.stderr
 
@@ -108,7 +115,9 @@ def test_send_prints_replies_in_input_order_and_a_summary(stage):
 def test_send_answers_while_its_input_is_open_and_stops_on_ctrl_c(stage):
     stage.worker()
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen([*FORMATTER, "send", "-"], env=environment(stage.settings), **pipes) as sending:
+    with subprocess.Popen(
+        [*FORMATTER, "send", "-"], env=environment(stage.settings), **pipes
+    ) as sending:
         sending.stdin.write(lines(request()))
         sending.stdin.flush()
         assert sending.stdout.readline().decode() == f"{context()}\n"

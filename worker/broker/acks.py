@@ -45,3 +45,8 @@ class Acks:
             for tag in finished:
                 if gap is not None and tag > gap:
                     await self._channel.basic_ack(tag, wait=False)
+
+
+async def confirm_acks(channel: Channel, queue: str) -> None:
+    """Call before closing: an ack has no reply, and a close right behind it can get there first."""
+    await channel.queue_declare(queue, passive=True)

@@ -11,7 +11,7 @@ from typing import Any
 from aiormq import Channel
 from yarl import URL
 
-from worker.broker.acks import Acks
+from worker.broker.acks import Acks, confirm_acks
 from worker.broker.consumer import Consumer
 from worker.broker.errors import FormatterError, translate, translated_errors
 from worker.broker.link import Link, address, on_close
@@ -55,7 +55,7 @@ class Session:
                 self._monitor.metrics.in_flight.set_function(acks.__len__)
                 self._start(self._consume(channel, outbound, acks))
                 self._start(self._check_publishing(outbound, acks))
-                self._start(self._acknowledge(acks))
+                self._start(self._acknowledge(channel, acks))
                 try:
                     if cause := await self._ended:
                         raise cause
@@ -100,8 +100,9 @@ class Session:
         await channel.basic_cancel("formatter")
         acks.drain()
 
-    async def _acknowledge(self, acks: Acks) -> None:
+    async def _acknowledge(self, channel: Channel, acks: Acks) -> None:
         await acks.run()
+        await confirm_acks(channel, self._settings.queue)
         self._end(None)
 
     def _end(self, cause: BaseException | None) -> None:
