@@ -125,6 +125,18 @@ async def test_a_missing_or_full_queue(stage, client):
         await client.format(request())
 
 
+async def test_abandoned_calls_to_a_missing_queue_leave_the_connection_whole(stage, client):
+    line = client._caller._line
+    for _ in range(20):
+        calls = [asyncio.create_task(client.format(request())) for _ in range(50)]
+        with pytest.raises(QueueNotFoundError):
+            await calls[0]
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+    assert line.failure is None
+
+
 async def test_no_broker_or_a_wrong_password(stage, proxy):
     with pytest.raises(ConnectionLostError, match="cannot reach"):
         await FormatterClient(proxy.url).__aenter__()

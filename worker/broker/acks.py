@@ -4,6 +4,8 @@ import asyncio
 
 from aiormq import Channel
 
+_LINGER_SECONDS = 0.25
+
 
 class Acks:
     def __init__(self, channel: Channel) -> None:
@@ -47,6 +49,11 @@ class Acks:
                     await self._channel.basic_ack(tag, wait=False)
 
 
-async def confirm_acks(channel: Channel, queue: str) -> None:
-    """Call before closing: an ack has no reply, and a close right behind it can get there first."""
+async def flush_acks(channel: Channel, queue: str) -> None:
+    """Call before closing, or the last acks may be lost and their requests answered twice.
+
+    An ack has no reply. The round trip shows that the broker's channel has read it. The pause is
+    for a quorum queue's channel, which holds acks back while it has many commands outstanding.
+    """
+    await asyncio.sleep(_LINGER_SECONDS)
     await channel.queue_declare(queue, passive=True)

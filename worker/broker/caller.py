@@ -126,28 +126,31 @@ class _Line:
             expiration=str(math.ceil(timeout * 1000)),
             headers=dict(headers) or None,
         )
+        await self._unconfirmed.acquire()
         answer = self._waiting[call_id] = asyncio.get_running_loop().create_future()
-        # In its own task, so that a reply or a lost connection need not wait for the confirm.
-        sending = asyncio.create_task(self._send(queue, body, properties))
+        # Never cancelled: aiormq's channel dies if the broker then returns the message.
+        spawn(self._send(queue, body, properties))
         try:
             result: bytes | FormatterError = await answer
         finally:
             del self._waiting[call_id]
-            sending.cancel()
         if isinstance(result, FormatterError):
             raise type(result)(*result.args)
         return result
 
     async def _send(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
         try:
-            with translated_errors():
-                async with self._unconfirmed:
-                    await publish(self._channel, queue, body, properties)
+            failure = self.failure
+            if failure is None:
+                with translated_errors():
+                    return await publish(self._channel, queue, body, properties)
         except QueueNotFoundError as error:
-            hint = QueueNotFoundError(f"{error}; a worker declares it when it starts")
-            self._settle(properties.correlation_id, hint)
+            failure = QueueNotFoundError(f"{error}; a worker declares it when it starts")
         except FormatterError as error:
-            self._settle(properties.correlation_id, error)
+            failure = error
+        finally:
+            self._unconfirmed.release()
+        self._settle(properties.correlation_id, failure)
 
     async def _on_reply(self, reply: DeliveredMessage) -> None:
         self._settle(reply.header.properties.correlation_id, reply.body)
@@ -161,6 +164,7 @@ class _Line:
         self.failure = self.failure or cause
         for call_id in self._waiting:
             self._settle(call_id, self.failure)
+        self._unconfirmed.release()  # lets those waiting to send through, to fail in turn
 
 
 def _withhold_bodies(record: logging.LogRecord) -> bool:

@@ -12,7 +12,7 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 from aiormq.exceptions import ChannelNotFoundEntity
 
-from worker.broker.acks import confirm_acks
+from worker.broker.acks import flush_acks
 from worker.broker.dead_letter import as_request, cause_of_death
 from worker.broker.errors import QueueNotFoundError, translated_errors
 from worker.broker.link import Link
@@ -43,7 +43,7 @@ class DeadQueue:
                 try:
                     channel = await link.channel()
                     yield cls(settings, channel)
-                    await confirm_acks(channel, settings.dead_queue)
+                    await flush_acks(channel, settings.dead_queue)
                     await channel.close()
                 except ChannelNotFoundEntity:
                     raise QueueNotFoundError(

@@ -11,7 +11,7 @@ from typing import Any
 from aiormq import Channel
 from yarl import URL
 
-from worker.broker.acks import Acks, confirm_acks
+from worker.broker.acks import Acks, flush_acks
 from worker.broker.consumer import Consumer
 from worker.broker.errors import FormatterError, translate, translated_errors
 from worker.broker.link import Link, address, on_close
@@ -102,7 +102,7 @@ class Session:
 
     async def _acknowledge(self, channel: Channel, acks: Acks) -> None:
         await acks.run()
-        await confirm_acks(channel, self._settings.queue)
+        await flush_acks(channel, self._settings.queue)
         self._end(None)
 
     def _end(self, cause: BaseException | None) -> None:
