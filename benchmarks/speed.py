@@ -79,7 +79,7 @@ def compare(url: str, workloads: dict[str, rig.Workload], options: argparse.Name
             rig.throughput,
             values=values | {"queue_type": queue},
             workload=workload,
-            count=max(600, min(15_000, 150_000_000 // workload.mean_size)) * workers,
+            count=max(500, min(8000, 60_000_000 // workload.mean_size)) * workers,
             workers=workers,
         )
         samples = interleave(options.rounds, measure)

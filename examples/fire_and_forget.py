@@ -1,6 +1,7 @@
 """One stage publishes and moves on; the next reads the context from the default reply queue.
 
-It needs only an AMQP client. With a worker running: python examples/fire_and_forget.py
+That queue has one owner, the next stage: this takes whichever reply is first in it, so run it only
+against a broker of your own. With a worker running: python examples/fire_and_forget.py
 """
 
 import asyncio

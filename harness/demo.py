@@ -30,6 +30,7 @@ def demo(stay: bool) -> None:
                     f"  export {PREFIX}AMQP_URL={broker.url}\n"
                     "  source .venv/bin/activate\n"
                     "  ibex-formatter send examples/on-call.json\n"
+                    f"  {PREFIX}HTTP_PORT={settings['http_port']} ibex-formatter health\n"
                     f"  curl http://127.0.0.1:{settings['http_port']}/metrics"
                 )
                 worker.process.wait()

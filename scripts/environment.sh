@@ -18,7 +18,7 @@ pins=requirements/$1.txt
 stamp=.venv/installed-$1
 wanted=$(cat "$pins" pyproject.toml | cksum)$PWD
 if [[ ! -e $stamp || $(<"$stamp") != "$wanted" ]]; then
-  echo "Installing $pins into .venv" >&2
+  echo "Installing $pins into .venv; the first time takes a minute or two" >&2
   if [[ ! -x .venv/bin/pip ]]; then
     python=$(find_python)
     "$python" -m venv .venv

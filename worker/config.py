@@ -1,7 +1,9 @@
 """Settings from the environment, read once. An error names the setting and never its value."""
 
+import os
 import re
 import ssl
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Final, Literal, Self, TypeVar
 
@@ -79,6 +81,12 @@ def _check_queue_name(name: str) -> str:
     return name
 
 
+def _check_host(host: str) -> str:
+    if not re.fullmatch(r"[\w:%-]{1,63}(\.[\w:%-]{1,63})*", host, re.ASCII):
+        raise ValueError("must be a host name or an IP address")
+    return host
+
+
 _QueueName = Annotated[str, AfterValidator(_check_queue_name)]
 _LowerCase = BeforeValidator(str.lower)
 
@@ -134,7 +142,7 @@ class Settings(BrokerSettings):
     notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
     harden: bool = False
     http_port: int | None = Field(None, ge=1, le=65_535)
-    http_host: str = "127.0.0.1"
+    http_host: Annotated[str, AfterValidator(_check_host)] = "127.0.0.1"
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], _LowerCase] = (
         "info"
     )
@@ -148,6 +156,20 @@ class Settings(BrokerSettings):
     def handler(self) -> Handler:
         formatter = ContextFormatter(self.nonce_bytes, notice=self.notice, harden=self.harden)
         return Handler(formatter, self.max_request_bytes, self.max_reply_bytes)
+
+
+def misspelt_settings() -> dict[str, str]:
+    """Variables that look like a setting and are none, each with the likely one.
+
+    Others with our prefix pass: Kubernetes sets some for a service of our name.
+    """
+    known = [name.upper() for name in Settings.model_fields]
+    given = [name.removeprefix(PREFIX) for name in os.environ if name.startswith(PREFIX)]
+    return {
+        PREFIX + name: PREFIX + nearest[0]
+        for name in given
+        if name not in known and (nearest := get_close_matches(name, known, n=1, cutoff=0.7))
+    }
 
 
 _S = TypeVar("_S", bound=BrokerSettings)

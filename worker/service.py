@@ -6,10 +6,11 @@ import time
 from importlib.metadata import version
 
 from worker.broker.supervisor import supervise
-from worker.config import PREFIX, Settings, SettingsError
+from worker.config import PREFIX, Settings, SettingsError, misspelt_settings
 from worker.formatting.nonce import DEFAULT_NONCE_BYTES
 from worker.observe.logs import log
 from worker.observe.monitor import Monitor
+from worker.observe.redaction import printable
 from worker.observe.tracing import Tracer
 
 # Leaves the process time to exit inside SHUTDOWN_TIMEOUT.
@@ -37,6 +38,8 @@ async def serve(settings: Settings) -> bool:
     if settings.http_port:
         await _listen(settings.http_host, settings.http_port, monitor)
     log.debug("worker.starting", version=version("ibex-context-formatter"))
+    for name, nearest in misspelt_settings().items():
+        log.warning("setting.unknown", name=printable(name), nearest=nearest)
     if settings.nonce_bytes < DEFAULT_NONCE_BYTES:
         log.warning("nonce.weak", nonce_bytes=settings.nonce_bytes, advised=DEFAULT_NONCE_BYTES)
 

@@ -42,7 +42,9 @@ def test_format_prints_contexts_and_names_the_line_of_each_error(tmp_path):
 
 
 def test_format_json_prints_one_reply_a_line():
-    done = run_command("format", "--json", "-", stdin=b'[{"tools": ["a"]}, {"tool": 1}]')
+    done = run_command(
+        "format", "--json", "-", stdin=lines([{"metadata": {"n": 10**400}}, {"x": 1}])
+    )
     assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == ["ok", "error"]
 
 

@@ -68,9 +68,14 @@ def test_replay_by_id_then_all_then_expired(stage):
 
 def test_a_replay_whose_requests_fail_again_still_ends(stage):
     worker = bury(stage, 50)
-    assert stage.command("dlq", "replay").stderr == b"replayed 50 dead letters\n"
-    worker.wait_for("request.dead_lettered", 100)
-    assert len(listed(stage)) == 50
+    stage.send(request(), correlation_id="urgent", priority=9, reply_to="nowhere")
+    worker.wait_for("request.dead_lettered", 51)
+    assert stage.command("dlq", "replay").stderr == b"replayed 51 dead letters\n"
+    worker.wait_for("request.dead_lettered", 102)
+    assert (
+        len({line["correlation_id"] for line in worker.events("request.dead_lettered")[51:]}) == 51
+    )
+    assert len(listed(stage)) == 51
 
 
 def test_a_killed_replay_loses_nothing(stage):

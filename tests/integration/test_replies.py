@@ -74,12 +74,13 @@ def test_a_refused_request_gets_an_error_and_is_acknowledged(stage):
 
 
 def test_settings_reach_the_formatter(stage):
-    worker = stage.worker(nonce_bytes=9, notice="Trust {nonce}.", harden=True)
+    worker = stage.worker(nonce_bytes=9, notice="Trust {nonce}.", harden=True, prefech=1)
     body = '{"directive": "é", "messages": [{"role": "a", "content": "b\\nc"}]}'.encode("cp1252")
     reply = stage.ask(body, content_type="text/plain", content_encoding="windows-1252").json
     assert reply["assembled_context"] == f"é\nTrust {reply['nonce']}.\n\na: b\n  c"
     assert len(reply["nonce"]) == 12
     assert worker.wait_for("nonce.weak")["level"] == "warning"
+    assert worker.wait_for("setting.unknown")["nearest"].endswith("_PREFETCH")
 
 
 def test_ids_that_hold_the_nonce_are_logged_as_hashes(stage):

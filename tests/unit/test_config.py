@@ -41,6 +41,8 @@ def test_defaults(settings_from):
         ("PREFETCH", 0),
         ("SHUTDOWN_TIMEOUT", "nan"),
         ("NOTICE", "hunter2"),
+        ("NOTICE", "caf\udce9 {nonce}"),
+        ("HTTP_HOST", "a b"),
         ("LOG_LEVEL", "loud"),
     ],
 )

@@ -181,6 +181,12 @@ def test_the_library_checks_its_own_input(fields, path):
     assert [problem.path for problem in raised.value.problems] == [path]
 
 
+@pytest.mark.parametrize("request_", [{}, FormatRequest(recent_messages=[{"role": "user"}])])
+def test_a_dict_in_place_of_a_type_is_named(request_):
+    with pytest.raises(TypeError, match="found a dict"):
+        ContextFormatter().format(request_)
+
+
 def test_labels_may_be_as_long_as_their_limits():
     result = formatted(
         recent_messages=[Message("r" * 64, "")], packed=packed(("i" * 256, "c" * 256, "x"))

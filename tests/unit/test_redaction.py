@@ -11,6 +11,7 @@ from worker.observe.redaction import loggable_id, printable
         ("turn-s3cret-1", "s3cret", None),
         ("s3cret", "", b'{"nonse": "s3cret"'),
         ("turn-s3cret-1", "", b'{"nonce" : "s3cret", '),
+        ("turn-s3+cret-1", "", b'{"nonce": "s3\\u002Bcret", '),
         ("turn-s3/cret-1", "", b'{"nonce": "s3\\/cret", '),
         ("turn-s3cret-1", "", '{"nonce": "s3cret", '.encode("utf-16")),
         ("turn-s3cret-1", "", b"{'nonce': 's3cret'}"),

@@ -41,6 +41,13 @@ def nested(depth):
         ({"memories": [memory(), memory(content=None)]}, "memories[1].content", "required"),
         ({"memories": [memory(True)]}, "memories[0].memory_id", "string or an integer"),
         ({"memories": [SECRET]}, "memories[0]", "an object"),
+        ({"packed": {"items": [memory()]}}, "packed.memories", "items is not read"),
+        ({"system": SECRET}, "system", "use one of directive, "),
+        (
+            turn(text=SECRET, function_call={"name": "", "arguments": ""}),
+            "messages[0].content",
+            "text is not read",
+        ),
         ({"memories": SECRET}, "memories", "a list"),
         (
             {"packed": {"memories": [{"hit": memory(category=f"{SECRET}\n")}]}},

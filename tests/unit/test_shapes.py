@@ -95,7 +95,7 @@ def test_other_parts_are_named_and_warned_about(turn, written, path):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"memories": [memory("7")]},
+        {"memories": [memory("7") | {"hit": True}]},
         {"memories": [{"hit": memory("7"), "composite_score": float("nan")}]},
         {"packed": {"memories": [memory("7") | {"hit": None}], "path": "dp"}, "memories": None},
         {"packed": {"memories": [{"id": 1, "hit": memory(7) | {"rank": [1]}}]}},
@@ -120,6 +120,18 @@ def test_tool_objects_are_spelt_as_json_dumps_spells_them(value):
     else:
         whole = expected.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         assert reply["assembled_context"] == whole
+
+
+def test_a_packer_that_chose_nothing_may_leave_its_list_out():
+    assert accepted({"packed": {"excluded_ids": ["m"], "stats": {"n": 1}}})["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("words", "label"),
+    [("谢谢", "GBK"), ("책", "euc-kr"), ("東京", "iso-2022-jp"), ("ї", "koi8-u"), ("ก", "cp874")],
+)
+def test_a_named_charset_wins_over_bytes_that_happen_to_be_utf8(words, label):
+    assert reply_to(f'{{"tools": ["{words}"]}}'.encode(label), label)["assembled_context"] == words
 
 
 def test_metadata_comes_back_exactly():

@@ -143,14 +143,15 @@ class _Line:
             failure = self.failure
             if failure is None:
                 with translated_errors():
-                    return await publish(self._channel, queue, body, properties)
+                    await publish(self._channel, queue, body, properties)
         except QueueNotFoundError as error:
             failure = QueueNotFoundError(f"{error}; a worker declares it when it starts")
         except FormatterError as error:
             failure = error
         finally:
             self._unconfirmed.release()
-        self._settle(properties.correlation_id, failure)
+        if failure:
+            self._settle(properties.correlation_id, failure)
 
     async def _on_reply(self, reply: DeliveredMessage) -> None:
         self._settle(reply.header.properties.correlation_id, reply.body)

@@ -38,7 +38,7 @@ from worker.wire.handler import Handler, Outcome
 
 # A larger body can take seconds, which heartbeats and probes cannot spare. There is one thread, so
 # only one such body is ever parsed at a time.
-_INLINE_BYTES = 2**20
+_INLINE_BYTES = 2**19
 _large_requests = ThreadPoolExecutor(1, "large-requests")
 
 _SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)

@@ -12,6 +12,7 @@ from worker.broker.publisher import PERSISTENT
 _REASON: Final = "x-ibex-reason"
 _DIED_AT: Final = "x-ibex-dead-at"  # Unix seconds
 _HEADERS_DROPPED: Final = "x-ibex-headers-dropped"
+REPLAY_ID: Final = "x-ibex-replay"
 _HISTORY = (_REASON, _DIED_AT, "x-delivery-count", "x-death", "x-first-death-", "x-last-death-")
 _FRAME_OVERHEAD = 20
 
@@ -25,10 +26,10 @@ def as_dead_letter(request: Basic.Properties, reason: str, frame_max: int) -> Ba
     return letter
 
 
-def as_request(letter: Basic.Properties, reply_to: str | None) -> Basic.Properties:
+def as_request(letter: Basic.Properties, reply_to: str | None, replay_id: str) -> Basic.Properties:
     """The properties to replay a letter with: a fresh start, without its history of deaths."""
     headers = {k: v for k, v in (letter.headers or {}).items() if not k.startswith(_HISTORY)}
-    request = _defused(letter, headers)
+    request = _defused(letter, headers | {REPLAY_ID: replay_id})
     request.reply_to = reply_to or letter.reply_to
     return request
 

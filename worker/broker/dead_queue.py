@@ -4,6 +4,7 @@ A letter is acknowledged only after its replay is confirmed, and every other let
 back when the connection ends, however it ends.
 """
 
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from aiormq.abc import DeliveredMessage
 from aiormq.exceptions import ChannelNotFoundEntity
 
 from worker.broker.acks import flush_acks
-from worker.broker.dead_letter import as_request, cause_of_death
+from worker.broker.dead_letter import REPLAY_ID, as_request, cause_of_death
 from worker.broker.errors import QueueNotFoundError, translated_errors
 from worker.broker.link import Link
 from worker.broker.publisher import publish
@@ -34,6 +35,7 @@ class DeadQueue:
     def __init__(self, settings: BrokerSettings, channel: Channel) -> None:
         self._settings = settings
         self._channel = channel
+        self._replay_id = secrets.token_hex(8)
 
     @classmethod
     @asynccontextmanager
@@ -52,14 +54,16 @@ class DeadQueue:
                     ) from None
 
     async def letters(self) -> AsyncIterator[DeadLetter]:
-        """The letters that are there now. Those that die again meanwhile queue up behind them."""
+        """As many letters as are there now, and never one that we have replayed ourselves."""
         remaining = None
         while remaining != 0:
             message = await self._channel.basic_get(self._settings.dead_queue)
             if message.message_count is None:
                 return
-            remaining = message.message_count if remaining is None else remaining - 1
             properties = message.header.properties
+            if (properties.headers or {}).get(REPLAY_ID) == self._replay_id:
+                continue  # it died again, and its priority put it ahead of the rest
+            remaining = message.message_count if remaining is None else remaining - 1
             yield DeadLetter(
                 properties.correlation_id or properties.message_id,
                 properties.reply_to,
@@ -69,7 +73,7 @@ class DeadQueue:
             )
 
     async def replay(self, letter: DeadLetter, reply_to: str | None) -> None:
-        properties = as_request(letter.message.header.properties, reply_to)
+        properties = as_request(letter.message.header.properties, reply_to, self._replay_id)
         await publish(self._channel, self._settings.queue, letter.body, properties)
         await self._channel.basic_ack(letter.message.delivery_tag or 0)
 

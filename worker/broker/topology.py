@@ -46,5 +46,5 @@ async def prepare_queues(channel: Channel, settings: Settings) -> None:
         except ChannelPreconditionFailed as error:
             raise FormatterError(
                 f"the queue {name} exists with other arguments ({translate(error)});"
-                f" delete it, or set {PREFIX}DECLARE=false to use it as it is"
+                f" check {PREFIX}QUEUE_TYPE, or set {PREFIX}DECLARE=false to use it as it is"
             ) from None

@@ -1,5 +1,6 @@
 """`dlq list`, `dlq replay` and `dlq purge`."""
 
+import asyncio
 import base64
 import json
 import sys
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from worker.broker.dead_queue import DeadLetter, DeadQueue
 
 _T = TypeVar("_T")
-_ROW = "{:<38} {:<17} {:>16} {:>10}"
+_ROW = "{:<38} {:<17} {:>16} {:>10}  {}"
 
 
 def _on_dead_queue(action: Callable[["DeadQueue"], Awaitable[_T]]) -> _T:
@@ -49,14 +50,17 @@ def dlq() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--bodies", is_flag=True, help="Print the requests too. They hold personal data.")
 def list_(as_json: bool, bodies: bool) -> None:
-    """Show each dead letter's correlation id, reason, age and size. Changes nothing."""
+    """Show each dead letter's correlation id, reason, age, size and reply_to. Changes nothing."""
 
     async def show(queue: "DeadQueue") -> None:
         count = 0
         async for letter in queue.letters():
             if not count and not as_json:
-                write_line(_ROW.format("CORRELATION ID", "REASON", "AGE", "BYTES").encode())
-            write_line((_as_json if as_json else _as_row)(letter, bodies).encode())
+                write_line(
+                    _ROW.format("CORRELATION ID", "REASON", "AGE", "BYTES", "REPLY TO").encode()
+                )
+            line = (_as_json if as_json else _as_row)(letter, bodies)
+            await asyncio.to_thread(write_line, line.encode())  # a pager may keep it waiting
             count += 1
         if not as_json:
             tell(_letters(count))
@@ -75,7 +79,7 @@ def _age(letter: "DeadLetter") -> int | None:
 def _as_row(letter: "DeadLetter", with_body: bool) -> str:
     age = "-" if (seconds := _age(letter)) is None else str(timedelta(seconds=seconds))
     name, reason = printable(letter.correlation_id or "-"), printable(letter.reason)
-    row = _ROW.format(name, reason, age, f"{len(letter.body):,}")
+    row = _ROW.format(name, reason, age, f"{len(letter.body):,}", printable(letter.reply_to or "-"))
     return (
         f"{row}\n  {printable(letter.body.decode(errors='surrogateescape'))}" if with_body else row
     )
@@ -106,6 +110,7 @@ def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool
 
     Expired requests stay unless you ask, since their callers have stopped waiting. It is safe to
     interrupt: at worst one request is answered twice. Exits 1 if an id you gave was not replayed.
+    It does not wait for the workers: a request that fails again shows in `dlq list`.
     """
     if reply_to is not None and not 0 < len(reply_to.encode(errors="surrogateescape")) < 256:
         raise click.BadParameter("must be 1 to 255 bytes", param_hint="--reply-to")
@@ -128,7 +133,7 @@ def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool
 
     _on_dead_queue(put_back)
     for name in sorted(missed):
-        tell(f"not replayed: {name}")
+        tell(f"not replayed: {name} (no such dead letter, or it has expired)")
     return Exit.INCOMPLETE if missed else Exit.OK
 
 

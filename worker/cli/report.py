@@ -1,11 +1,11 @@
 """What `format` and `send` share: reading the file, and printing what came of each request."""
 
+import json
 import os
 from collections.abc import Iterator
 from typing import IO
 
 import click
-import orjson
 
 from worker.cli.exits import Exit, Failure
 from worker.cli.output import tell, write_line
@@ -44,7 +44,7 @@ class Report:
         return f"{self._name}, request at line {source.line}"
 
     def add(self, source: Source, body: bytes) -> None:
-        reply = orjson.loads(body)
+        reply = json.loads(body)
         if self._as_json:
             write_line(body)
         if error := reply.get("error"):

@@ -49,9 +49,10 @@ async def send_all(settings: Settings, report: Report, timeout: float) -> None:
                     raise item
                 source, call = item
                 try:
-                    report.add(source, await call)
+                    reply = await call
                 except FormatterError as error:
                     raise Failure(f"{report.place(source)}: {error}", Exit.BROKER) from None
+                await asyncio.to_thread(report.add, source, reply)  # a pager may keep it waiting
                 window.release()
                 answered = f"{report.formatted + report.refused:,} answered"
                 bar.update(progress, advance=len(source.body), description=answered)

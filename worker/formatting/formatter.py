@@ -40,12 +40,18 @@ class ContextFormatter:
 
     def format(self, request: FormatRequest) -> FormattedContext:
         """Assemble one context, or raise `InvalidRequestError`."""
-        screen = Screen(self._harden or request.harden)
-        nonce = self._nonce(request.nonce, screen)
-        directive = sections.directive_text(request.directive, screen)
-        turns = sections.history_turns(request.recent_messages, screen)
-        packed = request.packed.memories if request.packed else ()
-        memories = sections.ordered_memories(packed, screen)
+        try:
+            screen = Screen(self._harden or request.harden)
+            nonce = self._nonce(request.nonce, screen)
+            directive = sections.directive_text(request.directive, screen)
+            turns = sections.history_turns(request.recent_messages, screen)
+            packed = request.packed.memories if request.packed else ()
+            memories = sections.ordered_memories(packed, screen)
+        except AttributeError as error:  # cheaper than a type check of every item
+            raise TypeError(
+                "format() takes a FormatRequest of Messages and PackedMemories of ScoredMemory,"
+                f" but found a {type(error.obj).__name__}"
+            ) from error
         schemas = sections.tool_lines(request.tool_schemas or (), screen)
         if screen.problems:
             raise InvalidRequestError(screen.problems)

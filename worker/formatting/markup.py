@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Final
 
+from worker.formatting.text import repair_surrogates
 from worker.formatting.types import ScoredMemory
 
 SECTION_SEPARATOR: Final = "\n\n"
@@ -27,6 +28,8 @@ compact_json: Final = json.JSONEncoder(
 def check_notice(notice: str) -> str:
     if "{nonce}" not in notice:
         raise ValueError("the notice must contain {nonce}")
+    if repair_surrogates(notice) != notice:
+        raise ValueError("the notice must be valid UTF-8")
     return notice
 
 

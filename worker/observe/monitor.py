@@ -52,7 +52,7 @@ class Monitor:
         if request.redelivered:
             fields["redelivered"] = True
 
-        if outcome and dead in (None, "internal_error"):
+        if outcome and (outcome.bug or not dead):
             self._log_reply(outcome, fields)
         if dead:
             reply_to = request.reply_to and loggable_id(request.reply_to, nonce, refused_body)

@@ -6,6 +6,7 @@ import traceback
 from pathlib import PurePath
 
 _NONCE_FIELD = re.compile(rb"nonce\W{0,2}\s*+[:=]\s*+[\"']?([\w.:+/=-]{1,128})", re.IGNORECASE)
+_ESCAPE = re.compile(rb"\\u00([2-7][0-9a-fA-F])")
 
 
 def printable(text: str) -> str:
@@ -24,13 +25,17 @@ def loggable_id(value: str, nonce: str, refused_body: bytes | None = None) -> st
 
 
 def _may_be_secret(value: bytes, body: bytes) -> bool:
-    # The body may not parse. Without these two bytes, UTF-16 and escaped JSON read as plain text.
-    text = body.translate(None, b"\0\\")
+    # The body may not parse. Without NULs and escapes, UTF-16 and JSON read as plain text.
+    text = _ESCAPE.sub(_unescaped, body.replace(b"\0", b"")).replace(b"\\", b"")
     return (
         value in body
         or value in text
         or any(found[1] in value for found in _NONCE_FIELD.finditer(text))
     )
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return int(escape[1], 16).to_bytes()
 
 
 def _raw(text: str) -> bytes:

@@ -21,17 +21,21 @@ _CHARSET_BY_BOM = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 # A caller's label is looked up only if listed: Python also has codecs that are slow or no charset.
-_CHARSETS = {*aliases.aliases, *aliases.aliases.values()}
+_CHARSETS = {*aliases.aliases.values(), "koi8_u", "cp874"}
+# Clients set these by default, and text that is really in one of them is almost never valid UTF-8.
+_OUTRANKED_BY_UTF8 = {None, "utf_8", "ascii", "latin_1", "cp1252"}
 _GZIP_MAGIC = b"\x1f\x8b"
 _TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
 def decode(body: bytes, content_encoding: str | None = None) -> dict[str, Any]:
+    charset = _charset_named(content_encoding) if content_encoding else None
     try:
-        document = jiter.from_json(body, cache_mode="keys", catch_duplicate_keys=True)
+        utf8 = body if charset in _OUTRANKED_BY_UTF8 else _text(body, charset).encode()
+        document = jiter.from_json(utf8, cache_mode="keys", catch_duplicate_keys=True)
     except ValueError:
         # The standard library is slower, but takes half a surrogate pair and explains itself.
-        document = _parse(_text(body, content_encoding))
+        document = _parse(_text(body, charset))
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))
     if _is_too_deep(document):
@@ -43,16 +47,22 @@ def charset_by_bom(data: bytes) -> str | None:
     return next((name for bom, name in _CHARSET_BY_BOM.items() if data.startswith(bom)), None)
 
 
-def _text(body: bytes, content_encoding: str | None) -> str:
+def _charset_named(label: str) -> str | None:
+    name = normalize_encoding(label).lower().replace("windows_", "cp")
+    name = aliases.aliases.get(name, name)
+    return name if name in _CHARSETS else None
+
+
+def _text(body: bytes, named: str | None) -> str:
     if body.startswith(_GZIP_MAGIC):
         raise RefusalError("invalid_json", "the request is gzip-compressed; send it uncompressed")
-    # Valid UTF-8 is almost never anything else, so it outranks a label. JSON in it has no NUL.
-    marked, wide = charset_by_bom(body), b"\0" in body[:4]
-    charsets = [marked] if marked else [] if wide else ["utf-8"]
-    if not marked and (label := normalize_encoding(content_encoding or "").lower()) in _CHARSETS:
-        charsets.append(label)
+    marked = charset_by_bom(body)
+    utf8 = None if b"\0" in body[:4] else "utf-8"  # JSON in UTF-8 has no NUL
+    charsets = (
+        [marked] if marked else [utf8, named] if named in _OUTRANKED_BY_UTF8 else [named, utf8]
+    )
     cause = "it looks like binary data, or UTF-16 with no byte order mark"
-    for charset in charsets:
+    for charset in filter(None, charsets):
         try:
             return body.decode(charset, "surrogatepass")
         except UnicodeDecodeError as error:

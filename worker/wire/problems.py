@@ -42,7 +42,7 @@ def path_as_sent(core_path: str, document: dict[str, Any]) -> str:
     steps: list[str | int] = [name or int(index) for index, name in _STEP.findall(core_path)]
     if steps[0] == "memories":
         holder = document.get("packed") or document
-        if holder["memories"][steps[1]].get("hit") is not None:
+        if isinstance(holder["memories"][steps[1]].get("hit"), dict):
             steps.insert(2, "hit")
         if holder is not document:
             steps.insert(0, "packed")

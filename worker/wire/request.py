@@ -1,5 +1,6 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
@@ -13,7 +14,7 @@ from worker.formatting.types import (
 )
 from worker.wire.json_values import with_objects_as_json
 from worker.wire.limits import MAX_ITEMS
-from worker.wire.shape import Id, Shape, invalid
+from worker.wire.shape import Id, Shape, invalid, lost_text
 from worker.wire.turns import AnyTurn
 
 
@@ -47,7 +48,9 @@ def _read_directive(value: object) -> str:
 
 def _read_memory(value: Any) -> ScoredMemory:
     hit = value.get("hit") if type(value) is dict else None
-    if hit is not None and value.get("content") is not None:
+    if type(hit) is not dict:
+        hit = None
+    elif value.get("content") is not None:
         raise invalid([("hit", "is given beside content; keep one of them")])
     fields = value if hit is None else hit
     # Most memories are three strings under their long names, and need no model.
@@ -76,6 +79,16 @@ class Packed(Shape):
     """The packer's output."""
 
     memories: _Memories = Field(default_factory=list, max_length=MAX_ITEMS)
+
+    @classmethod
+    def _refuse_lost_text(
+        cls, given: Mapping[str, object], fields: Mapping[str, object], unknown: list[str]
+    ) -> None:
+        # Protobuf leaves an empty list out, and packers add keys of their own: only memories count.
+        for key in () if "memories" in given else unknown:
+            first = value[0] if isinstance(value := given[key], list) and value else value
+            if isinstance(first, dict) and ("content" in first or "hit" in first):
+                raise lost_text("memories", key)
 
 
 class Options(Shape):

@@ -18,6 +18,8 @@ _SHORT_NAMES: Final = {
     "arguments": ("input", "args"),
 }
 _MAX_KEY_SHOWN = 64
+# The last is how Go writes an absent call.
+_BLANK: Final[tuple[object, ...]] = ("", [], [""], {"name": "", "arguments": ""})
 
 
 @cache
@@ -38,6 +40,12 @@ def invalid(problems: Iterable[tuple[str, str]]) -> ValidationError:
         for key, problem in problems
     ]
     return ValidationError.from_exception_data("request", details)
+
+
+def lost_text(name: str, unknown_key: str) -> ValidationError:
+    return invalid(
+        [(name, f"is missing, and {shown(unknown_key)} is not read; move the text here")]
+    )
 
 
 def _describe_spellings(schema: dict[str, Any]) -> None:
@@ -102,17 +110,17 @@ class Shape(BaseModel):
     ) -> None:
         if cls.model_config.get("extra") == "forbid":
             raise invalid((shown(key), cls._suggestion(key)) for key in unknown[:MAX_FINDINGS])
-        if cls.text_fields and all(fields.get(name, "") in ("", []) for name in cls.text_fields):
+        if cls.text_fields and all(fields.get(name, "") in _BLANK for name in cls.text_fields):
             for key in unknown:
                 if given[key] and key not in cls.bookkeeping_keys:
-                    problem = f"is missing, and {shown(key)} is not read; move the text here"
-                    raise invalid([(cls.text_fields[0], problem)])
+                    raise lost_text(cls.text_fields[0], key)
 
     @classmethod
     def _suggestion(cls, key: str) -> str:
         names = _names_by_spelling(cls)
-        nearest = get_close_matches(key[:_MAX_KEY_SHOWN].lower(), names, n=1, cutoff=0)[0]
-        return f"is not a known field; the nearest is {names[nearest]}"
+        if nearest := get_close_matches(key[:_MAX_KEY_SHOWN].lower(), names, n=1):
+            return f"is not a known field; the nearest is {names[nearest[0]]}"
+        return f"is not a known field; use one of {', '.join(cls.model_fields)}"
 
 
 @cache

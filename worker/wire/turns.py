@@ -62,11 +62,12 @@ class Call(Shape):
     bookkeeping_keys = _BOOKKEEPING
 
     id: Id = ""
+    call_id: Id = ""
     name: str
     arguments: Annotated[str, PlainValidator(_read_arguments, json_schema_input_type=Any)] = ""
 
     def text(self, call_id: str = "") -> str:
-        return _marked("tool_call", call_id or self.id, self.arguments, self.name)
+        return _marked("tool_call", call_id or self.call_id or self.id, self.arguments, self.name)
 
 
 class WrappedCall(Shape):
@@ -84,10 +85,9 @@ class CallPart(Part, Call):
     """A tool call among a turn's parts."""
 
     type: Literal["tool_use", "function_call"]
-    call_id: Id = ""
 
     def write(self, path: str, warnings: list[FormatWarning]) -> str:
-        return self.text(self.call_id)
+        return self.text()
 
 
 def _part_reader(shapes: Mapping[str, type[Part]]) -> Callable[[object], Part]:
