@@ -7,76 +7,13 @@ from dataclasses import dataclass
 
 from worker import CATEGORY_ORDER
 
-_ASCII = [
-    "the",
-    "of",
-    "and",
-    "to",
-    "in",
-    "is",
-    "that",
-    "for",
-    "it",
-    "with",
-    "as",
-    "was",
-    "on",
-    "be",
-    "at",
-    "by",
-    "this",
-    "have",
-    "from",
-    "or",
-    "one",
-    "had",
-    "not",
-    "but",
-    "all",
-    "customer",
-    "refund",
-    "booking",
-    "flight",
-    "baggage",
-    "policy",
-    "queue",
-    "depth",
-    "outage",
-    "Tuesday",
-    "prefers",
-    "window",
-    "seat",
-    "invoice",
-    "shipped",
-    "delayed",
-    "confirm",
-    "please",
-    "thanks,",
-    "account",
-    "42",
-    "1,250",
-    "$18.50",
-    "don't",
-    "okay.",
-    "done.",
-    "why?",
-]
+_ASCII = """
+the of and to in is that for it with as was on be at by this have from or one had not but all
+customer refund booking flight baggage policy queue depth outage Tuesday prefers window seat
+invoice shipped delayed confirm please thanks, account 42 1,250 $18.50 don't okay. done. why?
+"""
+_OTHER_SCRIPTS = "café naïve it’s Привет заказ 날씨 예약 東京 航班 مرحبا नमस्ते 🙂 👩‍💻"
 _RARE = ["R&D", "x<y", "->", '"quoted"', "note:", "\n"]
-_OTHER_SCRIPTS = [
-    "café",
-    "naïve",
-    "it’s",
-    "Привет",
-    "заказ",
-    "날씨",
-    "예약",
-    "東京",
-    "航班",
-    "مرحبا",
-    "नमस्ते",
-    "🙂",
-    "👩\u200d💻",
-]
 
 
 @dataclass(frozen=True)
@@ -99,7 +36,9 @@ WORKLOADS = [f"{size}/{script}" for size in SIZES for script in ("ascii", "mixed
 def generate(workload: str, count: int = 20, seed: int = 1) -> list[bytes]:
     size_name, script = workload.split("/")
     size, rng = SIZES[size_name], random.Random(seed)
-    vocabulary = _ASCII * 8 + _RARE + (_OTHER_SCRIPTS * 4 if script == "mixed" else [])
+    vocabulary = (
+        _ASCII.split() * 8 + _RARE + (_OTHER_SCRIPTS.split() * 4 if script == "mixed" else [])
+    )
 
     def text(words: int) -> str:
         return " ".join(rng.choices(vocabulary, k=words))

@@ -17,7 +17,7 @@ def rabbitmq_scripts() -> Path:
     """The folder that holds rabbitmq-server and rabbitmqctl."""
     if found := shutil.which("rabbitmq-server"):
         # Debian's command is a wrapper that switches to the system's own user and data.
-        wrapped = Path(found).resolve().parent == Path("/usr/sbin") and _DEBIAN_SCRIPTS.is_dir()
+        wrapped = Path(found).parent.resolve() == Path("/usr/sbin") and _DEBIAN_SCRIPTS.is_dir()
         return _DEBIAN_SCRIPTS if wrapped else Path(found).parent
 
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -25,6 +25,14 @@ class RawHeaders(pika.BasicProperties):
         return list(self._pieces)
 
 
+def on_rabbitmq_3(stage):
+    return stage.broker.version.startswith("3.")
+
+
+def odd_delivery_mode(stage):
+    return None if on_rabbitmq_3(stage) else 3  # which RabbitMQ 3 refuses from the publisher
+
+
 def nested_table(depth):
     table = b""
     for _ in range(depth):
@@ -42,7 +50,7 @@ def test_each_is_answered_and_its_id_returned_byte_for_byte(stage):
         {"headers": {"traceparent": 1, "tracestate": "x" * 100_000}},
         {"timestamp": 1_800_000_000_000_000},
         {"timestamp": 1_800_000_000_000_000_000},
-        {"delivery_mode": 3},
+        {"delivery_mode": odd_delivery_mode(stage)},
         {"content_encoding": BINARY, "content_type": BINARY, "cluster_id": "c"},
         {"headers": {"x-delivery-count": "many", "x-death": 1}},
     ]:
@@ -72,7 +80,7 @@ def test_a_dead_letter_keeps_odd_properties(stage):
     stage.worker()
     headers = {BINARY: BINARY, "k" * 200: [1, {"a": None}], "big": 2**40}
     fields = {"correlation_id": BINARY, "timestamp": 2**60, "reply_to": "nowhere"}
-    stage.send(request(), headers=headers, delivery_mode=3, **fields)
+    stage.send(request(), headers=headers, delivery_mode=odd_delivery_mode(stage), **fields)
     kept = stage.receive(1, stage.dead)[0].properties
     assert {name: getattr(kept, name) for name in fields} == fields
     assert kept.headers.items() >= headers.items()
@@ -89,7 +97,9 @@ def test_headers_that_fill_a_frame_are_dropped_from_the_dead_letter(stage):
 def test_odd_reply_addresses_harm_no_neighbour(stage):
     worker = stage.worker()
     direct = "amq.rabbitmq.reply-to."
-    addresses = [BINARY, "x" * 255, direct, f"{direct}x", f"{direct}x.y", f"{direct}g1h2AA==.AA=="]
+    addresses = [BINARY, "x" * 255, direct, f"{direct}x"]
+    if not on_rabbitmq_3(stage):  # which itself crashes on these: see docs/reliability.md
+        addresses += [f"{direct}x.y", f"{direct}g1h2AA==.AA=="]
     for reply_to in addresses:
         stage.send(request(), reply_to=reply_to)
     stage.send_numbered(5)

@@ -4,6 +4,7 @@ RabbitMQ checks write permission, and reports an alarm, only to a connection tha
 message in a transaction that is rolled back counts as that, yet reaches no queue and no statistic.
 """
 
+import asyncio
 from typing import Self
 
 from aiormq import Channel
@@ -11,6 +12,8 @@ from aiormq.exceptions import ChannelAccessRefused
 
 from worker.broker.errors import AccessRefusedError, translate
 from worker.broker.link import Link
+
+_INTERVAL_SECONDS = 1
 
 
 class PublishProbe:
@@ -31,3 +34,8 @@ class PublishProbe:
         except ChannelAccessRefused as error:
             cause = f"no write permission for replies: {translate(error)}"
             raise AccessRefusedError(cause) from None
+
+    async def keep_checking(self) -> None:
+        while True:
+            await asyncio.sleep(_INTERVAL_SECONDS)
+            await self.check()

@@ -23,7 +23,6 @@ from worker.observe.logs import log
 from worker.observe.monitor import Monitor
 
 _CHECK_SECONDS = 0.25
-_PROBE_SECONDS = 1
 _STALL_SECONDS = 10
 _BLOCKED = "the broker blocks publishing: it has a memory or disk alarm"
 _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SECONDS} s"
@@ -79,7 +78,7 @@ class Session:
         # No request is taken until replies can get out: giving one back uses up its deliveries.
         probe = await PublishProbe.open(outbound)
         await probe.check()
-        self._start(_keep_probing(probe))
+        self._start(probe.keep_checking())
 
         replies = await outbound.channel()
         publisher = Publisher(outbound, replies)
@@ -130,9 +129,3 @@ class Session:
                 log.warning("broker.blocked", cause=problem)
             else:
                 log.info("broker.unblocked")
-
-
-async def _keep_probing(probe: PublishProbe) -> None:
-    while True:
-        await asyncio.sleep(_PROBE_SECONDS)
-        await probe.check()

@@ -5,13 +5,39 @@ from typing import Any, Final
 
 from worker.wire.reply import REPLY
 from worker.wire.request import Request
+from worker.wire.shape import spellings
 
 _DIALECT: Final = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+_NULL: Final = {"type": "null"}
 _COMPONENT: Final = "#/components/schemas/{model}"
 
 
-def request_schema() -> dict[str, Any]:
-    return _DIALECT | Request.model_json_schema()
+def request_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
+    schema = Request.model_json_schema(ref_template=ref_template)
+    for shape in (schema, *schema["$defs"].values()):
+        _add_spellings_and_null(shape)
+    return _DIALECT | schema
+
+
+def _add_spellings_and_null(shape: dict[str, Any]) -> None:
+    """Describe what `Shape` accepts before pydantic sees a field."""
+    required, fields = shape.pop("required", []), shape["properties"]
+    shape["properties"] = properties = {}
+    for name, field in fields.items():
+        first, *others = spellings(name)
+        described = {"description": field.pop("description")} if "description" in field else {}
+        field.pop("title", None)
+        field.pop("default", None)
+        if name not in required or others:
+            kinds = [kind for kind in field.get("anyOf", [field]) if kind != _NULL]
+            field = {"anyOf": [*kinds, _NULL]}
+        properties[first] = field | described
+        properties |= {other: field | {"description": f"Same as {name}."} for other in others}
+    if required:
+        shape["allOf"] = [
+            {"anyOf": [{"required": [spelling]} for spelling in spellings(name)]}
+            for name in required
+        ]
 
 
 def reply_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
@@ -21,8 +47,8 @@ def reply_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
 
 
 def asyncapi(queue: str, reply_queue: str) -> dict[str, Any]:
-    request, reply = Request.model_json_schema(ref_template=_COMPONENT), reply_schema(_COMPONENT)
-    del reply["$schema"]
+    request, reply = request_schema(_COMPONENT), reply_schema(_COMPONENT)
+    del request["$schema"], reply["$schema"]
     schemas = request.pop("$defs") | reply.pop("$defs") | {"Request": request, "Reply": reply}
     return {
         "asyncapi": "3.0.0",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, ClassVar, Final
+from typing import Annotated, ClassVar, Final
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
@@ -48,36 +48,10 @@ def lost_text(name: str, unknown_key: str) -> ValidationError:
     )
 
 
-def _describe_spellings(schema: dict[str, Any]) -> None:
-    required = schema.pop("required", [])
-    properties = {}
-    for name, described in schema["properties"].items():
-        described.pop("title", None)
-        described.pop("default", None)
-        for spelling in spellings(name):
-            if name not in required or len(spellings(name)) > 1:
-                note = (
-                    described.pop("description", None) if spelling == name else f"Same as {name}."
-                )
-                kinds = described.get("anyOf", [described])
-                kinds = [*(kind for kind in kinds if kind != {"type": "null"}), {"type": "null"}]
-                properties[spelling] = {"anyOf": kinds} | ({"description": note} if note else {})
-            else:
-                properties[spelling] = described
-    schema["properties"] = properties
-    if required:
-        schema["allOf"] = [
-            {"anyOf": [{"required": [spelling]} for spelling in spellings(name)]}
-            for name in required
-        ]
-
-
 class Shape(BaseModel):
     """Subclasses ignore unknown keys, unless they set `extra="forbid"` or `text_fields`."""
 
-    model_config = ConfigDict(
-        strict=True, hide_input_in_errors=True, json_schema_extra=_describe_spellings
-    )
+    model_config = ConfigDict(strict=True, hide_input_in_errors=True)
 
     # Where the object keeps its text. If all are empty, an unknown key probably holds it instead.
     text_fields: ClassVar[tuple[str, ...]] = ()
