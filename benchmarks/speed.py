@@ -69,7 +69,9 @@ def compare(url: str, workloads: dict[str, rig.Workload], options: argparse.Name
     main = "typical/ascii" if "typical/ascii" in workloads else next(iter(workloads))
     runs = [(label, queue, 1) for queue in options.queue_types for label in workloads]
     charted = {}
-    print(f"Medians of {options.rounds} rounds, as {' / '.join(rig.COMMANDS)}.")
+    print(
+        f"As {' / '.join(rig.COMMANDS)}. Medians of {options.rounds} rounds, thrice that for {main}."
+    )
     header(
         "Workload", "kB", "Handler µs", "CPU µs", "Peers' CPU over ours", "Requests/s", "Peak MB"
     )
@@ -82,7 +84,8 @@ def compare(url: str, workloads: dict[str, rig.Workload], options: argparse.Name
             count=max(500, min(8000, 60_000_000 // workload.mean_size)) * workers,
             workers=workers,
         )
-        samples = interleave(options.rounds, measure)
+        headline = (label, queue, workers) == (main, options.queue_types[0], 1)
+        samples = interleave(options.rounds * (3 if headline else 1), measure)
         throughput_row(f"{label}, {queue}{', two workers' * (workers - 1)}", workload, samples)
         if (queue, workers) == (options.queue_types[0], 1):
             charted[label] = {name: figures["cpu_us"] for name, figures in samples.items()}

@@ -19,6 +19,7 @@ from worker.broker.errors import (
     translate,
 )
 from worker.broker.tasks import spawn
+from worker.broker.transport import BatchingTransport
 
 # aiormq gives up after three silent periods of one second more than this.
 _HEARTBEAT_SECONDS = 5
@@ -64,9 +65,11 @@ class Link:
         failures = []
         for url in urls:
             query = {"heartbeat": str(_HEARTBEAT_SECONDS), "name": f"ibex-formatter {purpose}"}
-            full_url = url.with_query({**query, **url.query})
+            connection = aio_pika.Connection(url.with_query({**query, **url.query}))
+            connection.kwargs["transport_factory"] = BatchingTransport()
             try:
-                return cls(await aio_pika.connect(full_url, timeout=_CONNECT_SECONDS), url)
+                await connection.connect(timeout=_CONNECT_SECONDS)
+                return cls(connection, url)
             except (*TRANSPORT_ERRORS, StopAsyncIteration) as error:
                 failures.append(_explain(error, url))
         refused = any(isinstance(failure, AccessRefusedError) for failure in failures)
@@ -105,7 +108,7 @@ class Link:
 
 def _explain(error: BaseException, url: URL) -> FormatterError:
     broker = f"the broker at {address(url)}"
-    tls = error.__cause__
+    tls = error if isinstance(error, ssl.SSLError) else error.__cause__
     if isinstance(error, ProbableAuthenticationError | AuthenticationError):
         return AccessRefusedError(f"{broker} refused the user name or password")
     # aiormq drops the broker's own words here, and says only which frame it expected.
