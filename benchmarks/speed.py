@@ -69,9 +69,7 @@ def compare(url: str, workloads: dict[str, rig.Workload], options: argparse.Name
     main = "typical/ascii" if "typical/ascii" in workloads else next(iter(workloads))
     runs = [(label, queue, 1) for queue in options.queue_types for label in workloads]
     charted = {}
-    print(
-        f"As {' / '.join(rig.COMMANDS)}. Medians of {options.rounds} rounds, thrice that for {main}."
-    )
+    print(f"As {' / '.join(rig.COMMANDS)}. Medians of {options.rounds} rounds; x3 for {main}.")
     header(
         "Workload", "kB", "Handler µs", "CPU µs", "Peers' CPU over ours", "Requests/s", "Peak MB"
     )
