@@ -1,8 +1,8 @@
 """The workers we compare against, as their own tutorials would have them written.
 
 Both call our handler and our log set-up, so the formatting work is the same to the byte. Both take
-our prefetch, publish persistent replies with confirms, and acknowledge after the confirm. Neither
-keeps metrics.
+our prefetch, publish persistent replies with confirms, and log and acknowledge after the confirm.
+Neither keeps metrics.
 """
 
 import asyncio
@@ -14,14 +14,13 @@ import uvloop
 
 from worker import config
 from worker.observe.logs import configure_logging, log
+from worker.wire.handler import Outcome
 
 settings = config.load(config.Settings)
 handler = settings.handler()
 
 
-def answer(body: bytes, correlation_id: str | None) -> bytes:
-    started = time.perf_counter()
-    outcome = handler.handle(body)
+def log_reply(body: bytes, correlation_id: str | None, outcome: Outcome, started: float) -> None:
     log.info(
         "request.formatted",
         correlation_id=correlation_id,
@@ -31,7 +30,6 @@ def answer(body: bytes, correlation_id: str | None) -> bytes:
         nonce_length=len(outcome.nonce),
         memories_included=outcome.memories_included,
     )
-    return outcome.body
 
 
 async def obvious() -> None:
@@ -41,13 +39,16 @@ async def obvious() -> None:
 
     async def on_message(message: aio_pika.abc.AbstractIncomingMessage) -> None:
         async with message.process():
+            started = time.perf_counter()
+            outcome = handler.handle(message.body)
             reply = aio_pika.Message(
-                answer(message.body, message.correlation_id),
+                outcome.body,
                 correlation_id=message.correlation_id,
                 content_type="application/json",
                 delivery_mode=aio_pika.DeliveryMode.PERSISTENT,
             )
             await channel.default_exchange.publish(reply, message.reply_to or settings.reply_queue)
+            log_reply(message.body, message.correlation_id, outcome, started)
 
     await (await channel.get_queue(settings.queue)).consume(on_message)
     log.info("worker.ready")
@@ -68,13 +69,16 @@ async def faststream() -> None:
 
     @broker.subscriber(RabbitQueue(settings.queue, declare=False), decoder=undecoded, no_reply=True)
     async def on_message(message: RabbitMessage) -> None:
+        started = time.perf_counter()
+        outcome = handler.handle(message.body)
         await broker.publish(
-            answer(message.body, message.correlation_id),
+            outcome.body,
             routing_key=message.reply_to or settings.reply_queue,
             correlation_id=message.correlation_id,
             content_type="application/json",
             persist=True,
         )
+        log_reply(message.body, message.correlation_id, outcome, started)
 
     await broker.start()
     log.info("worker.ready")

@@ -1,11 +1,15 @@
-"""Seeded requests of known sizes."""
+"""Seeded requests of known sizes, and the replies that they must get."""
 
 import json
 import random
+import time
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from worker import CATEGORY_ORDER
+import orjson
+
+from worker import CATEGORY_ORDER, config
 
 _ASCII = """
 the of and to in is that for it with as was on be at by this have from or one had not but all
@@ -31,6 +35,33 @@ SIZES = {
     "10x-large": Size(400, 800, 160, 43),
 }
 WORKLOADS = [f"{size}/{script}" for size in SIZES for script in ("ascii", "mixed")]
+
+
+class Workload:
+    def __init__(self, bodies: Sequence[bytes]) -> None:
+        self._bodies = bodies
+        self._handle = config.load(config.Settings).handler().handle
+        self._expected = [_without_nonce(self._handle(body).body) for body in bodies]
+        self.mean_size = sum(map(len, bodies)) // len(bodies)
+
+    def body(self, number: int) -> bytes:
+        return self._bodies[number % len(self._bodies)]
+
+    def check(self, number: int, reply: bytes) -> None:
+        if _without_nonce(reply) != self._expected[number % len(self._bodies)]:
+            raise SystemExit(f"the reply to request {number} is wrong")
+
+    def microseconds_alone(self) -> float:
+        """CPU a request to decode, format and encode, with no broker."""
+        began = time.process_time()
+        for body in self._bodies:
+            self._handle(body)
+        return (time.process_time() - began) / len(self._bodies) * 1e6
+
+
+def _without_nonce(reply: bytes) -> bytes:
+    # An error reply has none.
+    return reply.replace(orjson.loads(reply).get("nonce", "").encode(), b"")
 
 
 def generate(workload: str, count: int = 20, seed: int = 1) -> list[bytes]:

@@ -1,0 +1,102 @@
+"""The workers under comparison, as real processes on queues of their own."""
+
+import asyncio
+import sys
+import tempfile
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+from aiormq import Channel
+
+from harness.base import free_port
+from harness.process import FORMATTER, environment
+from worker import config
+from worker.broker.link import Link
+from worker.broker.topology import prepare_queues, queue_arguments
+
+OURS = "ibex"
+COMMANDS = {
+    OURS: (*FORMATTER, "run"),
+    "aio-pika": (sys.executable, "-m", "benchmarks.peers", "obvious"),
+    "FastStream": (sys.executable, "-m", "benchmarks.peers", "faststream"),
+}
+_POLL_SECONDS = 0.01
+
+
+@dataclass
+class Contender:
+    """Workers of one kind. They log to a file, which costs the driver nothing until it looks."""
+
+    name: str
+    settings: config.Settings
+    channel: Channel
+    processes: list[psutil.Popen]
+    log: BinaryIO
+    peak_memory: int = 0
+
+    async def until_logged(self, lines: int) -> None:
+        """Wait for this many more lines: a worker writes one when ready, and one a request."""
+        while (lines := lines - self.log.read().count(b"\n")) > 0:
+            await asyncio.sleep(_POLL_SECONDS)
+            for process in self.processes:
+                if process.poll() is not None:
+                    raise SystemExit(f"{self.name} exited: {self.log.read()[-2000:]!r}")
+                self.peak_memory = max(self.peak_memory, process.memory_info().rss)
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in self.processes)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        for process in self.processes:
+            process.suspend()
+        yield
+        for process in self.processes:
+            process.resume()
+
+
+@asynccontextmanager
+async def lineup(values: dict[str, object], workers: int = 1) -> AsyncIterator[list[Contender]]:
+    """Every contender, ready and idle, with these settings."""
+    urls = config.load(config.Settings, **values).urls
+    async with await Link.open(urls, "benchmark") as link:
+        channel, contenders = await link.channel(), []
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            for name, command in COMMANDS.items():
+                queue = f"bench.{uuid.uuid4().hex[:8]}"
+                own = values | {"queue": queue, "reply_queue": f"{queue}.replies"}
+                settings = config.load(config.Settings, **own)
+                await prepare_queues(channel, settings)
+                processes = [
+                    stack.enter_context(_running(command, own, folder / name))
+                    for _ in range(workers)
+                ]
+                log = stack.enter_context((folder / name).open("rb"))
+                contenders.append(Contender(name, settings, channel, processes, log))
+            for contender in contenders:
+                await contender.until_logged(workers)
+            yield contenders
+        for contender in contenders:
+            for queue in queue_arguments(contender.settings):
+                await channel.queue_delete(queue)
+
+
+@contextmanager
+def _running(
+    command: tuple[str, ...], values: dict[str, object], log: Path
+) -> Iterator[psutil.Popen]:
+    variables = environment(values | {"http_port": free_port()})
+    with log.open("ab") as output:
+        process = psutil.Popen(command, env=variables, stderr=output)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+        process.wait()

@@ -1,0 +1,83 @@
+"""One short turn of one contender. Every reply is checked, so a fast wrong worker fails."""
+
+import asyncio
+import statistics
+import time
+
+from pamqp.commands import Basic
+
+from benchmarks.contenders import Contender
+from benchmarks.workloads import Workload
+from worker.broker.caller import Caller
+from worker.broker.publisher import PERSISTENT, publish
+
+Figures = dict[str, float]
+
+_TIME_LIMIT = 120
+_DRIVER_WINDOW = 100
+
+
+async def drain(contender: Contender, workload: Workload, count: int) -> Figures:
+    """Empty a queue that was filled beforehand, so that the driver takes no core meanwhile."""
+    async with asyncio.timeout(_TIME_LIMIT):
+        with contender.paused():
+            await _fill(contender, workload, count)
+            began, cpu_before = time.perf_counter(), contender.cpu_seconds()
+        await contender.until_logged(count)
+        seconds = time.perf_counter() - began
+        await _check_replies(contender, workload, count)
+    cpu = contender.cpu_seconds() - cpu_before
+    return {"per_second": count / seconds, "cpu_us": cpu / count * 1e6}
+
+
+async def _fill(contender: Contender, workload: Workload, count: int) -> None:
+    numbers = iter(range(count))
+
+    async def send() -> None:
+        for number in numbers:
+            properties = Basic.Properties(correlation_id=str(number), delivery_mode=PERSISTENT)
+            await publish(
+                contender.channel, contender.settings.queue, workload.body(number), properties
+            )
+
+    await asyncio.gather(*(send() for _ in range(_DRIVER_WINDOW)))
+
+
+async def _check_replies(contender: Contender, workload: Workload, count: int) -> None:
+    channel, replies = contender.channel, asyncio.Queue()
+    await channel.basic_qos(prefetch_count=_DRIVER_WINDOW * 2)
+    consumer = await channel.basic_consume(contender.settings.reply_queue, replies.put)
+    missing = set(range(count))
+    while missing:
+        reply = await replies.get()
+        number = int(reply.header.properties.correlation_id)
+        workload.check(number, reply.body)
+        if reply.header.properties.delivery_mode != PERSISTENT:
+            raise SystemExit("a reply is not persistent")
+        missing.remove(number)
+        if len(missing) % _DRIVER_WINDOW == 0:
+            await channel.basic_ack(reply.delivery_tag, multiple=True)
+    await channel.basic_cancel(consumer.consumer_tag)
+
+
+async def round_trips(contender: Contender, workload: Workload, count: int, rate: int) -> Figures:
+    """Open loop: a round trip counts from when its request was due, however late it left."""
+    caller = Caller(contender.settings.urls, contender.settings.queue)
+    await caller.open()
+
+    async def call(number: int, due: float) -> tuple[float, bytes]:
+        reply = await caller.call(workload.body(number), _TIME_LIMIT, {})
+        return (time.perf_counter() - due) * 1000, reply
+
+    began, calls = time.perf_counter(), []
+    for number in range(count):
+        due = began + number / rate
+        await asyncio.sleep(due - time.perf_counter())
+        calls.append(asyncio.create_task(call(number, due)))
+    await calls[-1]  # gathering them all would hold up the last replies
+    times, replies = zip(*await asyncio.gather(*calls), strict=True)
+    await caller.close()
+    for number, reply in enumerate(replies):
+        workload.check(number, reply)
+    percentiles = statistics.quantiles(times, n=100)
+    return {"p50_ms": percentiles[49], "p99_ms": percentiles[98]}
