@@ -1,4 +1,6 @@
+import gzip
 import re
+import zlib
 
 import pytest
 
@@ -15,14 +17,20 @@ from worker.observe.redaction import loggable_id, printable
         ("turn-s3/cret-1", "", b'{"nonce": "s3\\/cret", '),
         ("turn-s3cret-1", "", '{"nonce": "s3cret", '.encode("utf-16")),
         ("turn-s3cret-1", "", b"{'nonce': 's3cret'}"),
+        ("turn-s3+cret-1", "", b'"{\\"nonce\\": \\"s3\\\\u002Bcret\\"}"'),
+        ("s3cret", "", gzip.compress(b'{"nonce": "s3cret"}', mtime=0)),
+        ("s3cret", "", zlib.compress(b'{"nonce": "s3cret"}')),
+        ("s3cret", "", '{"nonce": "s3cret", '.encode("cp500")),
     ],
 )
 def test_an_id_that_may_hold_the_nonce_is_hashed(value, nonce, refused_body):
     assert re.fullmatch("sha256:[0-9a-f]{16}", loggable_id(value, nonce, refused_body))
 
 
-def test_other_ids_are_logged_as_they_are():
-    assert loggable_id("turn-1", "s3cret", b'{"nonce": "s3cret"') == "turn-1"
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ['{"nonce": "s3cret", "é', '[{"directive": "é"}]', "not JSON"])
+def test_other_ids_are_logged_as_they_are(text, charset):
+    assert loggable_id("turn-1", "s3cret", text.encode(charset)) == "turn-1"
 
 
 def test_what_acts_on_a_terminal_is_spelt_out():

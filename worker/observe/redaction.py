@@ -1,12 +1,15 @@
 """Make what a caller chose, or an exception, safe to show."""
 
+import codecs
 import hashlib
 import re
 import traceback
 from pathlib import PurePath
 
 _NONCE_FIELD = re.compile(rb"nonce\W{0,2}\s*+[:=]\s*+[\"']?([\w.:+/=-]{1,128})", re.IGNORECASE)
-_ESCAPE = re.compile(rb"\\u00([2-7][0-9a-fA-F])")
+_BACKSLASHES = re.compile(rb"\\\\+")
+_OBJECT_START = re.compile(rb'[\s["]*+\{\s*+"')  # inside a list or a string too
+_BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
 def printable(text: str) -> str:
@@ -25,8 +28,9 @@ def loggable_id(value: str, nonce: str, refused_body: bytes | None = None) -> st
 
 
 def _may_be_secret(value: bytes, body: bytes) -> bool:
-    # The body may not parse. Without NULs and escapes, UTF-16 and JSON read as plain text.
-    text = _ESCAPE.sub(_unescaped, body.replace(b"\0", b"")).replace(b"\\", b"")
+    text = _flattened(body)
+    if not (text.isascii() or _OBJECT_START.match(text)):
+        return True  # compressed, perhaps: there is no telling what it holds
     return (
         value in body
         or value in text
@@ -34,8 +38,11 @@ def _may_be_secret(value: bytes, body: bytes) -> bool:
     )
 
 
-def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return int(escape[1], 16).to_bytes()
+def _flattened(body: bytes) -> bytes:
+    """A body that may not parse. Without NULs and escapes, UTF-16 and JSON read as plain text."""
+    narrow = body.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS)
+    unescaped = _BACKSLASHES.sub(rb"\\", narrow).decode("raw_unicode_escape", "ignore")
+    return unescaped.encode("latin-1", "ignore").replace(b"\\", b"")
 
 
 def _raw(text: str) -> bytes:
