@@ -1,10 +1,18 @@
 """A request that cannot be answered is kept, with its reason."""
 
+import gc
+import sys
+
 import pytest
+from pamqp.commands import Basic
 
 from harness.broker import running_broker
 from tests.support.faults import on_marked_request, patched
 from tests.support.stage import NONCE, Stage, get, request
+from worker.broker.errors import QueueFullError, QueueNotFoundError
+from worker.broker.link import Link
+from worker.broker.publisher import publish
+from worker.config import parse_urls
 
 
 @pytest.mark.parametrize("queue_type", ["quorum", "classic"])
@@ -46,6 +54,20 @@ def test_a_full_reply_queue(stage):
     stage.send(request(), reply_to=full)
     assert stage.receive(1, stage.dead)[0].reason == "reply_rejected"
     stage.assert_all_settled(worker)
+
+
+async def test_an_undeliverable_body_is_freed_without_the_garbage_collector(stage):
+    full = stage.own_queue("full", **{"x-max-length": 0, "x-overflow": "reject-publish"})
+    body = bytes(1000)
+    references = sys.getrefcount(body)
+    async with await Link.open(parse_urls(stage.broker.url), "test") as link:
+        channel = await link.channel()
+        for queue, refusal in {"nowhere": QueueNotFoundError, full: QueueFullError}.items():
+            gc.collect()  # so that no other collection is due
+            with pytest.raises(refusal):
+                await publish(channel, queue, body, Basic.Properties())
+            await channel.queue_declare(full, passive=True)  # the loop lets go of the confirm
+            assert sys.getrefcount(body) == references
 
 
 def test_a_reply_to_that_is_ours_or_fails_the_pattern(stage):

@@ -1,10 +1,8 @@
 """The caller's side: many requests at once on one connection, answered by direct reply-to."""
 
 import asyncio
-import itertools
 import logging
 import math
-import secrets
 from collections.abc import Mapping, Sequence
 
 from aiormq import Channel
@@ -21,7 +19,7 @@ from worker.broker.errors import (
     translated_errors,
 )
 from worker.broker.link import Link, backoff, on_close
-from worker.broker.publisher import DIRECT_REPLY_TO, PERSISTENT, publish
+from worker.broker.publisher import DIRECT_REPLY_TO, PERSISTENT, message_ids, publish
 from worker.broker.tasks import spawn
 
 # aiormq walks every unconfirmed message at each confirm.
@@ -93,7 +91,7 @@ class _Line:
         self._channel = channel
         self._waiting: dict[str | None, asyncio.Future[bytes | FormatterError]] = {}
         self._unconfirmed = asyncio.Semaphore(_MAX_UNCONFIRMED)
-        self._ids = map(f"{secrets.token_hex(8)}-{{}}".format, itertools.count())
+        self._ids = message_ids()
         self.failure: FormatterError | None = None
         on_close(channel, self._fail)
 

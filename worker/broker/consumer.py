@@ -6,8 +6,6 @@ broker takes it back.
 
 import asyncio
 import dataclasses
-import itertools
-import secrets
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +24,7 @@ from worker.broker.errors import (
     QueueNotFoundError,
 )
 from worker.broker.link import backoff
-from worker.broker.publisher import PERSISTENT, Publisher, TooLargeError
+from worker.broker.publisher import PERSISTENT, Publisher, TooLargeError, message_ids
 from worker.broker.topology import prepare_queues
 from worker.config import Settings
 from worker.observe.logs import log
@@ -56,8 +54,7 @@ class Consumer:
     def __post_init__(self) -> None:
         self._handler = self.settings.handler()
         self._own_queues = (self.settings.queue, self.settings.dead_queue)
-        # Never the request's message id: aiormq would confuse the confirms of two that share one.
-        self._message_ids = map(f"{secrets.token_hex(8)}-{{}}".format, itertools.count())
+        self._message_ids = message_ids()
 
     async def on_delivery(self, message: DeliveredMessage) -> None:
         delivery, properties = cast(Basic.Deliver, message.delivery), message.header.properties
@@ -120,7 +117,7 @@ class Consumer:
             delivery_mode=PERSISTENT,
             correlation_id=request.correlation_id,
             message_id=next(self._message_ids),
-            headers=cast(dict[str, Any], request.trace_context) or None,
+            headers=cast("dict[str, Any]", request.trace_context) or None,
         )
         try:
             await self.publisher.reply(queue, body, properties)

@@ -1,8 +1,10 @@
 """Confirmed publishing, such that one bad message cannot harm the others in flight."""
 
 import asyncio
+import itertools
 import re
-from collections.abc import Awaitable
+import secrets
+from collections.abc import Awaitable, Iterator
 from typing import Final
 
 from aiormq import Channel
@@ -25,6 +27,11 @@ class TooLargeError(FormatterError):
         self.limit = limit
 
 
+def message_ids() -> Iterator[str]:
+    """Ids that never repeat: aiormq confuses the confirms of two messages that share one."""
+    return map(f"{secrets.token_hex(8)}-{{}}".format, itertools.count())
+
+
 async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.Properties) -> None:
     """Return once `queue` has the message."""
     # Some versions return every mandatory direct reply, delivered or not.
@@ -33,9 +40,10 @@ async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.P
         await channel.basic_publish(
             body, routing_key=queue, properties=properties, mandatory=mandatory, wait=False
         )
-    except PublishError:
-        raise QueueNotFoundError(f"the queue {queue} does not exist") from None
-    except DeliveryError:
+    except DeliveryError as error:
+        error.__traceback__ = None  # it forms a cycle with the confirm, which would keep the body
+        if isinstance(error, PublishError):
+            raise QueueNotFoundError(f"the queue {queue} does not exist") from None
         raise QueueFullError(f"the queue {queue} is full") from None
 
 
@@ -85,6 +93,6 @@ class Publisher:
         await publish(self._channel, queue, body, properties)
 
     async def dead_letter(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
-        # These keep the caller's message id, and aiormq confuses two in flight that share one.
+        # These keep the caller's message id, which may repeat, so only one is in flight.
         async with self._dead_letters.turn:
             await self._dead_letters.publish(queue, body, properties)
