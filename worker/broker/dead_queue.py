@@ -36,6 +36,7 @@ class DeadQueue:
         self._settings = settings
         self._channel = channel
         self._replay_id = secrets.token_hex(8)
+        self._acknowledged = False
 
     @classmethod
     @asynccontextmanager
@@ -44,8 +45,9 @@ class DeadQueue:
             with translated_errors():
                 try:
                     channel = await link.channel()
-                    yield cls(settings, channel)
-                    await flush_acks(channel, settings.dead_queue)
+                    yield (queue := cls(settings, channel))
+                    if queue._acknowledged:
+                        await flush_acks(channel, settings.dead_queue)
                     await channel.close()
                 except ChannelNotFoundEntity:
                     raise QueueNotFoundError(
@@ -76,6 +78,7 @@ class DeadQueue:
         properties = as_request(letter.message.header.properties, reply_to, self._replay_id)
         await publish(self._channel, self._settings.queue, letter.body, properties)
         await self._channel.basic_ack(letter.message.delivery_tag or 0)
+        self._acknowledged = True
 
     async def count(self) -> int:
         queue = await self._channel.queue_declare(self._settings.dead_queue, passive=True)

@@ -4,7 +4,6 @@ Any fault ends the whole session, and the broker takes back whatever was not ack
 """
 
 import asyncio
-import time
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
@@ -17,15 +16,11 @@ from worker.broker.errors import FormatterError, translate, translated_errors
 from worker.broker.link import Link, address, on_close
 from worker.broker.probe import PublishProbe
 from worker.broker.publisher import Publisher
+from worker.broker.readiness import obstacles
 from worker.broker.topology import prepare_queues
 from worker.config import Settings
 from worker.observe.logs import log
 from worker.observe.monitor import Monitor
-
-_CHECK_SECONDS = 0.25
-_STALL_SECONDS = 10
-_BLOCKED = "the broker blocks publishing: it has a memory or disk alarm"
-_STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SECONDS} s"
 
 
 class Session:
@@ -113,17 +108,7 @@ class Session:
 
     async def _check_publishing(self, outbound: Link, acks: Acks) -> None:
         """Keep readiness true to whether replies get out. Such a wait ends by itself."""
-        reported = oldest = None
-        since = time.monotonic()
-        while True:
-            await asyncio.sleep(_CHECK_SECONDS)
-            if oldest is None or oldest != acks.oldest_open():
-                oldest, since = acks.oldest_open(), time.monotonic()
-            stalled = _STALLED if time.monotonic() - since > _STALL_SECONDS else None
-            problem = _BLOCKED if await outbound.is_blocked() else stalled
-            if problem == reported:
-                continue
-            reported = problem
+        async for problem in obstacles(outbound, acks):
             self._report(problem or (None if self.consuming else "starting"))
             if problem:
                 log.warning("broker.blocked", cause=problem)

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+from contextlib import suppress
 from encodings import aliases, normalize_encoding
 from itertools import islice
 from typing import Any
@@ -29,13 +30,7 @@ _TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten i
 
 
 def decode(body: bytes, content_encoding: str | None = None) -> dict[str, Any]:
-    charset = _charset_named(content_encoding) if content_encoding else None
-    try:
-        utf8 = body if charset in _OUTRANKED_BY_UTF8 else _text(body, charset).encode()
-        document = jiter.from_json(utf8, cache_mode="keys", catch_duplicate_keys=True)
-    except ValueError:
-        # The standard library is slower, but takes half a surrogate pair and explains itself.
-        document = _parse(_text(body, charset))
+    document = _json(body, _charset_named(content_encoding) if content_encoding else None)
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))
     if _is_too_deep(document):
@@ -53,16 +48,22 @@ def _charset_named(label: str) -> str | None:
     return name if name in _CHARSETS else None
 
 
+def _json(body: bytes, charset: str | None) -> object:
+    if charset in _OUTRANKED_BY_UTF8:
+        with suppress(ValueError):
+            return jiter.from_json(body, cache_mode="keys", catch_duplicate_keys=True)
+    # The standard library is slower, but takes half a surrogate pair and explains itself.
+    return _parse(_text(body, charset))
+
+
 def _text(body: bytes, named: str | None) -> str:
     if body.startswith(_GZIP_MAGIC):
         raise RefusalError("invalid_json", "the request is gzip-compressed; send it uncompressed")
     marked = charset_by_bom(body)
     utf8 = None if b"\0" in body[:4] else "utf-8"  # JSON in UTF-8 has no NUL
-    charsets = (
-        [marked] if marked else [utf8, named] if named in _OUTRANKED_BY_UTF8 else [named, utf8]
-    )
+    unmarked = [utf8, named] if named in _OUTRANKED_BY_UTF8 else [named, utf8]
     cause = "it looks like binary data, or UTF-16 with no byte order mark"
-    for charset in filter(None, charsets):
+    for charset in [marked] if marked else filter(None, unmarked):
         try:
             return body.decode(charset, "surrogatepass")
         except UnicodeDecodeError as error:
