@@ -1,10 +1,13 @@
-"""The socket under a connection, with one system call for all that a turn of the loop writes."""
+"""The socket under a connection. It reads and writes many frames at a time, which saves CPU."""
 
 import asyncio
 from typing import Any
 
 from aiormq import TransportFactory
 from yarl import URL
+
+# Reading pauses at twice this: room for a whole window of typical requests, to handle as one burst.
+_READ_AHEAD_BYTES = 2**19
 
 
 class BatchingTransport(TransportFactory):
@@ -13,7 +16,7 @@ class BatchingTransport(TransportFactory):
     ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         tls = kwargs.pop("ssl_context_provider")
         context = await tls.get_context() if url.scheme == "amqps" else None
-        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(_READ_AHEAD_BYTES)
         transport, protocol = await loop.create_connection(
             lambda: asyncio.StreamReaderProtocol(reader),
             url.host or "",
@@ -25,6 +28,8 @@ class BatchingTransport(TransportFactory):
 
 
 class _BatchingWriter(asyncio.StreamWriter):
+    """One system call for all that a turn of the loop writes."""
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._batch: list[bytes | bytearray | memoryview] = []

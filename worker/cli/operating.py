@@ -14,6 +14,8 @@ from worker.observe.redaction import describe_bug
 from worker.wire import schemas
 
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# More than a window of requests holds. Those leave no cycles, so walking them would be for nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 5000
 
 
 @click.command()
@@ -39,6 +41,7 @@ def run() -> None:
     settings = config.load(config.Settings)
     prepare_process(settings)
     gc.freeze()  # so that no later collection pauses to walk the imported modules
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         drained = uvloop.new_event_loop().run_until_complete(serve(settings))
         code = Exit.OK if drained else Exit.INCOMPLETE

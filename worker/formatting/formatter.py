@@ -86,9 +86,8 @@ class ContextFormatter:
 
 def _without_live_tags(history: str, tools: str, nonce: str, screen: Screen) -> tuple[str, str]:
     # Defused rather than refused: one quoted tag must not end a conversation that reuses its nonce.
-    if not (markup.holds_tag(history) or markup.holds_tag(tools)):
-        return history, tools
-    if nonce in history or nonce in tools:
+    quoted = nonce in history or nonce in tools
+    if quoted and (markup.holds_tag(history) or markup.holds_tag(tools)):
         screen.warn("nonce_exposed")
         return markup.defuse_tags(history), markup.defuse_tags(tools)
     return markup.defuse_tags(history) if screen.harden else history, tools

@@ -60,7 +60,7 @@ def is_one_clean_line(text: str) -> bool:
 def forges_turn(text: str) -> bool:
     # One kind of line break gives the pattern a literal to skip to.
     text = text.replace("\r", "\n").replace("\u2028", "\n").replace("\u2029", "\n")
-    return _FORGED_TURN.search(text) is not None
+    return "\n" in text and _FORGED_TURN.search(text) is not None
 
 
 def indent_later_lines(text: str) -> str:

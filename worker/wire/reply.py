@@ -67,7 +67,8 @@ def write_context(
     }
     if context.manifest is not None:
         reply["manifest"] = context.manifest
-    return orjson.dumps(reply)
+    # orjson's result keeps the tenfold space that it reserved. A copy frees that for the next.
+    return bytes(memoryview(orjson.dumps(reply)))
 
 
 def write_refusal(refusal: RefusalError, metadata_json: str | None, max_bytes: int) -> bytes:

@@ -90,10 +90,10 @@ class CallPart(Part, Call):
         return self.text()
 
 
-def _part_reader(shapes: Mapping[str, type[Part]]) -> Callable[[object], Part]:
-    def read(value: object) -> Part:
+def _part_reader(shapes: Mapping[str, type[Part]]) -> Callable[[object], Part | str]:
+    def read(value: object) -> Part | str:
         if isinstance(value, str):
-            return TextPart(type="text", text=value)
+            return value
         kind = value.get("type") if isinstance(value, dict) else None
         return (shapes.get(kind, Part) if isinstance(kind, str) else Part).model_validate(value)
 
@@ -108,8 +108,11 @@ def _as_parts(content: object) -> object:
     raise ValueError("must be a string or a list of parts")
 
 
-def _write_parts(parts: list[Part], path: str, warnings: list[FormatWarning]) -> str:
-    texts = [part.write(f"{path}.content[{index}]", warnings) for index, part in enumerate(parts)]
+def _write_parts(parts: list[Part | str], path: str, warnings: list[FormatWarning]) -> str:
+    texts = [
+        part if isinstance(part, str) else part.write(f"{path}.content[{index}]", warnings)
+        for index, part in enumerate(parts)
+    ]
     return "\n".join(filter(None, texts))
 
 
@@ -132,7 +135,7 @@ class ResultPart(Part):
     type: Literal["tool_result"]
     tool_use_id: Id = ""
     content: Annotated[
-        list[Annotated[Part, PlainValidator(_part_reader(_TEXT_SHAPES))]],
+        list[Annotated[Part | str, PlainValidator(_part_reader(_TEXT_SHAPES))]],
         _BOUNDED,
         BeforeValidator(_as_parts, json_schema_input_type=str | list[str | TextPart | Part]),
     ] = Field(default_factory=list)
@@ -161,7 +164,7 @@ class Turn(Shape):
 
     role: str = ""
     content: Annotated[
-        list[Annotated[Part, PlainValidator(_part_reader(_PART_SHAPES))]],
+        list[Annotated[Part | str, PlainValidator(_part_reader(_PART_SHAPES))]],
         _BOUNDED,
         BeforeValidator(
             _as_parts,
