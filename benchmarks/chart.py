@@ -1,7 +1,8 @@
 """The chart in docs/performance.md."""
 
-import statistics
+from operator import truediv
 from pathlib import Path
+from statistics import median
 
 from matplotlib.figure import Figure
 
@@ -12,16 +13,14 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     """Bars are relative to ours, since workloads differ a hundredfold; labels are absolute."""
     figure = Figure(figsize=(8, 0.62 * len(cpu_by_workload) + 1), layout="constrained")
     axes = figure.subplots()
-    medians = [
-        {name: statistics.median(values) for name, values in cpu.items()}
-        for cpu in cpu_by_workload.values()
-    ]
+    samples = cpu_by_workload.values()
     for place, (name, colour) in enumerate(_COLOURS.items()):
-        rows = [number + (place - 1) * 0.28 for number in range(len(medians))]
-        lengths = [cpu[name] / cpu["ibex"] for cpu in medians]
+        rows = [number + (place - 1) * 0.28 for number in range(len(samples))]
+        lengths = [median(map(truediv, cpu[name], cpu["ibex"])) for cpu in samples]
         bars = axes.barh(rows, lengths, height=0.26, color=colour, label=name)
-        axes.bar_label(bars, [f"{cpu[name]:,.0f} µs" for cpu in medians], padding=3, fontsize=8)
-    axes.set_yticks(range(len(medians)), list(cpu_by_workload))
+        labels = [f"{median(cpu[name]):,.0f} µs" for cpu in samples]
+        axes.bar_label(bars, labels, padding=3, fontsize=8)
+    axes.set_yticks(range(len(samples)), list(cpu_by_workload))
     axes.invert_yaxis()
     axes.margins(x=0.1, y=0.02)
     axes.set_xlabel("Worker CPU a request, as a multiple of ours (less is better)")

@@ -51,13 +51,9 @@ class Contender:
     def cpu_seconds(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
+    def signal(self, signum: int) -> None:
         for process in self.processes:
-            process.suspend()
-        yield
-        for process in self.processes:
-            process.resume()
+            process.send_signal(signum)
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
-"""One short turn of one contender. Every reply is checked, so a fast wrong worker fails."""
+"""One round: a short turn for each contender. Replies are checked, so a fast wrong one fails."""
 
 import asyncio
+import signal
 import statistics
 import time
 
@@ -17,16 +18,24 @@ _TIME_LIMIT = 120
 _DRIVER_WINDOW = 100
 
 
-async def drain(contender: Contender, workload: Workload, count: int) -> Figures:
-    """Empty a queue that was filled beforehand, so that the driver takes no core meanwhile."""
+async def throughput(order: list[Contender], workload: Workload, count: int) -> list[Figures]:
+    """Fill every queue first, so that the turns are close in time and the driver is idle."""
     async with asyncio.timeout(_TIME_LIMIT):
-        with contender.paused():
+        for contender in order:
+            contender.signal(signal.SIGSTOP)
             await _fill(contender, workload, count)
-            began, cpu_before = time.perf_counter(), contender.cpu_seconds()
-        await contender.until_logged(count)
-        seconds = time.perf_counter() - began
-        await _check_replies(contender, workload, count)
-    cpu = contender.cpu_seconds() - cpu_before
+        alone = {"alone_us": workload.microseconds_alone()}
+        figures = [await _drain(contender, count) | alone for contender in order]
+        for contender in order:
+            await _check_replies(contender, workload, count)
+    return figures
+
+
+async def _drain(contender: Contender, count: int) -> Figures:
+    began, cpu_before = time.perf_counter(), contender.cpu_seconds()
+    contender.signal(signal.SIGCONT)
+    await contender.until_logged(count)
+    seconds, cpu = time.perf_counter() - began, contender.cpu_seconds() - cpu_before
     return {"per_second": count / seconds, "cpu_us": cpu / count * 1e6}
 
 
@@ -60,7 +69,13 @@ async def _check_replies(contender: Contender, workload: Workload, count: int) -
     await channel.basic_cancel(consumer.consumer_tag)
 
 
-async def round_trips(contender: Contender, workload: Workload, count: int, rate: int) -> Figures:
+async def latency(
+    order: list[Contender], workload: Workload, count: int, rate: int
+) -> list[Figures]:
+    return [await _round_trips(contender, workload, count, rate) for contender in order]
+
+
+async def _round_trips(contender: Contender, workload: Workload, count: int, rate: int) -> Figures:
     """Open loop: a round trip counts from when its request was due, however late it left."""
     caller = Caller(contender.settings.urls, contender.settings.queue)
     await caller.open()
@@ -73,6 +88,7 @@ async def round_trips(contender: Contender, workload: Workload, count: int, rate
     for number in range(count):
         due = began + number / rate
         await asyncio.sleep(due - time.perf_counter())
+        due = min(due, time.perf_counter())  # timers count whole milliseconds, and may be early
         calls.append(asyncio.create_task(call(number, due)))
     await calls[-1]  # gathering them all would hold up the last replies
     times, replies = zip(*await asyncio.gather(*calls), strict=True)

@@ -17,31 +17,30 @@ import uvloop
 
 from benchmarks.chart import draw
 from benchmarks.contenders import COMMANDS, OURS, Contender, lineup
-from benchmarks.measures import Figures, drain, round_trips
+from benchmarks.measures import Figures, latency, throughput
 from benchmarks.tables import header, row
 from benchmarks.workloads import WORKLOADS, Workload, generate
 from harness.broker import running_broker
 
 Samples = dict[str, dict[str, list[float]]]  # by contender, then by figure; one value a round
+Round = Callable[[list[Contender]], Awaitable[list[Figures]]]
 
 _TYPICAL = "typical/ascii"
 _QUEUE_TYPES = ["quorum", "classic"]
 _RATE = 500
-# A turn lasts a second or two: a shared machine's speed changes too much over a longer one.
-_TURN_BYTES, _TURN_REQUESTS = 24_000_000, 3000
+# A turn lasts about a second: a shared machine's speed changes too much over a longer one.
+_TURN_BYTES, _TURN_REQUESTS = 15_000_000, 2000
 _LATENCY_TURN_REQUESTS = 1000
 
 
-async def take_turns(
-    contenders: list[Contender], rounds: int, measure: Callable[[Contender], Awaitable[Figures]]
-) -> Samples:
+async def take_turns(contenders: list[Contender], rounds: int, measure: Round) -> Samples:
     """Each round starts with another contender. One more round, at the start, only warms up."""
     samples: Samples = {contender.name: defaultdict(list) for contender in contenders}
     for number in range(rounds + 1):
         first = number % len(contenders)
-        for contender in contenders[first:] + contenders[:first]:
-            gc.collect()
-            figures = await measure(contender)
+        order = contenders[first:] + contenders[:first]
+        gc.collect()
+        for contender, figures in zip(order, await measure(order), strict=True):
             for figure, value in figures.items() if number else ():
                 samples[contender.name][figure].append(value)
     return samples
@@ -59,11 +58,7 @@ async def throughput_row(
 ) -> dict[str, list[float]]:
     """Print the row, and return each contender's CPU a request."""
     count = max(100, min(_TURN_REQUESTS, _TURN_BYTES // workload.mean_size)) * workers
-
-    async def measure(contender: Contender) -> Figures:
-        alone = workload.microseconds_alone()
-        return await drain(contender, workload, count) | {"alone_us": alone}
-
+    measure = partial(throughput, workload=workload, count=count)
     async with lineup(values, workers) as contenders:
         samples = await take_turns(contenders, rounds, measure)
     cpu = {name: figures["cpu_us"] for name, figures in samples.items()}
@@ -85,7 +80,7 @@ async def throughput_row(
 async def latency_row(
     label: str, workload: Workload, values: dict[str, object], rounds: int
 ) -> None:
-    measure = partial(round_trips, workload=workload, count=_LATENCY_TURN_REQUESTS, rate=_RATE)
+    measure = partial(latency, workload=workload, count=_LATENCY_TURN_REQUESTS, rate=_RATE)
     async with lineup(values) as contenders:
         samples = await take_turns(contenders, rounds, measure)
     cells = [
