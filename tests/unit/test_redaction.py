@@ -1,10 +1,12 @@
+import base64
 import gzip
 import re
+import urllib.parse
 import zlib
 
 import pytest
 
-from worker.observe.redaction import loggable_id, printable
+from worker.observe.redaction import RefusedBody, loggable_id, printable
 
 
 @pytest.mark.parametrize(
@@ -21,16 +23,20 @@ from worker.observe.redaction import loggable_id, printable
         ("s3cret", "", gzip.compress(b'{"nonce": "s3cret"}', mtime=0)),
         ("s3cret", "", zlib.compress(b'{"nonce": "s3cret"}')),
         ("s3cret", "", '{"nonce": "s3cret", '.encode("cp500")),
+        ("s3cret", "", base64.b64encode(b'{"nonce": "s3cret"}')),
+        ("turn-s3cret", "", urllib.parse.quote('{"nonce": "s3cret"}').encode()),
+        pytest.param("any", "", b'{"a": "' + b"\\u" * 2**20, id="too many escapes"),
     ],
 )
 def test_an_id_that_may_hold_the_nonce_is_hashed(value, nonce, refused_body):
-    assert re.fullmatch("sha256:[0-9a-f]{16}", loggable_id(value, nonce, refused_body))
+    logged = loggable_id(value, nonce, refused_body and RefusedBody(refused_body))
+    assert re.fullmatch("sha256:[0-9a-f]{16}", logged)
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ['{"nonce": "s3cret", "é', '[{"directive": "é"}]', "not JSON"])
 def test_other_ids_are_logged_as_they_are(text, charset):
-    assert loggable_id("turn-1", "s3cret", text.encode(charset)) == "turn-1"
+    assert loggable_id("turn-1", "s3cret", RefusedBody(text.encode(charset))) == "turn-1"
 
 
 def test_what_acts_on_a_terminal_is_spelt_out():

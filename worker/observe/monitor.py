@@ -7,7 +7,7 @@ from typing import Any
 
 from worker.observe.logs import log
 from worker.observe.metrics import DeadLetterReason, Metrics
-from worker.observe.redaction import describe_bug, loggable_id
+from worker.observe.redaction import RefusedBody, describe_bug, loggable_id
 from worker.observe.tracing import Tracer, trace_id
 from worker.wire.handler import Outcome
 
@@ -40,7 +40,7 @@ class Monitor:
         self._count(request, outcome, dead, seconds)
 
         nonce = outcome.nonce if outcome else ""
-        refused_body = None if outcome and not outcome.error else request.body
+        refused_body = None if outcome and not outcome.error else RefusedBody(request.body)
         fields: dict[str, Any] = {
             "correlation_id": request.correlation_id
             and loggable_id(request.correlation_id, nonce, refused_body),
