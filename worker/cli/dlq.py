@@ -109,8 +109,8 @@ def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool
     """Put dead letters back on the request queue: all, or those with these correlation ids.
 
     Expired requests stay unless you ask, since their callers have stopped waiting. It is safe to
-    interrupt: at worst one request is answered twice. Exits 1 if an id you gave was not replayed.
-    It does not wait for the workers: a request that fails again shows in `dlq list`.
+    interrupt: at worst the last few are answered twice. Exits 1 if an id you gave was not
+    replayed. It does not wait for the workers: a request that fails again shows in `dlq list`.
     """
     if reply_to is not None and not 0 < len(reply_to.encode(errors="surrogateescape")) < 256:
         raise click.BadParameter("must be 1 to 255 bytes", param_hint="--reply-to")

@@ -8,6 +8,7 @@ import click
 from worker import config
 from worker.cli.exits import Exit
 from worker.cli.report import Report
+from worker.cli.request_files import RequestFile
 from worker.wire.limits import MAX_TIMEOUT_SECONDS
 
 _file_argument = click.argument("file", type=click.File("rb"))
@@ -29,9 +30,10 @@ def format_(file: IO[bytes], as_json: bool) -> Exit:
     Example:
       ibex-formatter format examples/on-call.json
     """
-    handler, report = config.load(config.Settings).handler(), Report(file, as_json)
-    for source in report.requests():
-        report.add(source, handler.handle(source.body).body)
+    handler = config.load(config.Settings).handler()
+    input_, report = RequestFile(file), Report(as_json)
+    for source in input_.requests():
+        report.add(input_.place(source), handler.handle(source.body).body)
     return report.exit_code
 
 
@@ -61,6 +63,6 @@ def send(file: IO[bytes], as_json: bool, timeout: float) -> Exit:
     from worker.cli.on_broker import run_on_broker
     from worker.cli.sending import send_all
 
-    settings, report = config.load(config.Settings), Report(file, as_json)
-    run_on_broker(send_all(settings, report, timeout), settings)
+    settings, report = config.load(config.Settings), Report(as_json)
+    run_on_broker(send_all(settings, RequestFile(file), report, timeout), settings)
     return report.exit_code

@@ -6,11 +6,15 @@ request gets its own error and its neighbours still get their replies.
 
 import codecs
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
+import click
+
+from worker.cli.exits import Exit, Failure
 from worker.wire.decoding import charset_by_bom
 
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
@@ -24,6 +28,36 @@ class Source:
 
     line: int
     body: bytes
+
+
+class RequestFile:
+    """The FILE of a command. One that cannot be read ends the command, with the cause."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._name = click.format_filename(getattr(file, "name", "<stdin>"))
+
+    def requests(self) -> Iterator[Source]:
+        source = None
+        try:
+            # A reader of our own: Python cannot exit while a thread waits inside sys.stdin's.
+            with os.fdopen(os.dup(self._file.fileno()), "rb") as file:
+                for source in read_requests(file):
+                    yield source
+        except UnicodeDecodeError as error:
+            cause = f"is cut off or not valid {error.encoding}"
+            raise Failure(f"{self._name} {cause}; save it as UTF-8", Exit.USAGE) from None
+        except OSError as error:
+            raise Failure(f"cannot read {self._name}: {error.strerror}", Exit.USAGE) from None
+        if source is None:
+            raise Failure(f"{self._name} holds no request", Exit.USAGE)
+
+    def size(self) -> int | None:
+        """None for a pipe."""
+        return os.fstat(self._file.fileno()).st_size if self._file.seekable() else None
+
+    def place(self, source: Source) -> str:
+        return f"{self._name}, request at line {source.line}"
 
 
 def read_requests(file: IO[bytes]) -> Iterator[Source]:

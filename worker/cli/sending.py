@@ -16,7 +16,7 @@ from worker.broker.tasks import spawn
 from worker.cli.exits import Exit, Failure
 from worker.cli.output import tell
 from worker.cli.report import Report
-from worker.cli.request_files import Source
+from worker.cli.request_files import RequestFile, Source
 from worker.config import Settings
 
 _WINDOW = 64
@@ -24,7 +24,7 @@ _WINDOW = 64
 _Call = tuple[Source, asyncio.Task[bytes]]
 
 
-async def send_all(settings: Settings, report: Report, timeout: float) -> None:
+async def send_all(settings: Settings, file: RequestFile, report: Report, timeout: float) -> None:
     caller, handler = Caller(settings.urls, settings.queue), settings.handler()
     calls: asyncio.Queue[_Call | Exception | None] = asyncio.Queue()
     window = threading.Semaphore(_WINDOW)
@@ -41,18 +41,19 @@ async def send_all(settings: Settings, report: Report, timeout: float) -> None:
     await caller.open()
     started = time.monotonic()
     try:
-        _read_in_background(report.requests(), window, enqueue)
+        _read_in_background(file.requests(), window, enqueue)
         with _progress_bar() as bar:
-            progress = bar.add_task("", total=report.file_size())
+            progress = bar.add_task("", total=file.size())
             while (item := await calls.get()) is not None:
                 if isinstance(item, Exception):
                     raise item
                 source, call = item
+                place = file.place(source)
                 try:
                     reply = await call
                 except FormatterError as error:
-                    raise Failure(f"{report.place(source)}: {error}", Exit.BROKER) from None
-                await asyncio.to_thread(report.add, source, reply)  # a pager may keep it waiting
+                    raise Failure(f"{place}: {error}", Exit.BROKER) from None
+                await asyncio.to_thread(report.add, place, reply)  # a pager may keep it waiting
                 window.release()
                 answered = f"{report.formatted + report.refused:,} answered"
                 bar.update(progress, advance=len(source.body), description=answered)
