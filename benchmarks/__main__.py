@@ -2,7 +2,7 @@ import importlib
 import logging
 import sys
 
-from harness.base import clean_up_on_signals
+from harness.host import clean_up_on_signals
 
 _BENCHMARKS = ("speed", "chaos", "limits", "tokens")
 

@@ -6,7 +6,9 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
-_COLOURS = {"ibex": "#0b6e4f", "aio-pika": "#8a9bb0", "FastStream": "#d9a441"}
+from benchmarks.contenders import COMMANDS, OURS
+
+_COLOURS = ["#0b6e4f", "#8a9bb0", "#d9a441"]
 
 
 def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None:
@@ -14,9 +16,9 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     figure = Figure(figsize=(8, 0.62 * len(cpu_by_workload) + 1), layout="constrained")
     axes = figure.subplots()
     samples = cpu_by_workload.values()
-    for place, (name, colour) in enumerate(_COLOURS.items()):
+    for place, (name, colour) in enumerate(zip(COMMANDS, _COLOURS, strict=True)):
         rows = [number + (place - 1) * 0.28 for number in range(len(samples))]
-        lengths = [median(map(truediv, cpu[name], cpu["ibex"])) for cpu in samples]
+        lengths = [median(map(truediv, cpu[name], cpu[OURS])) for cpu in samples]
         bars = axes.barh(rows, lengths, height=0.26, color=colour, label=name)
         labels = [f"{median(cpu[name]):,.0f} µs" for cpu in samples]
         axes.bar_label(bars, labels, padding=3, fontsize=8)

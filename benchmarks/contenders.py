@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import tempfile
+import time
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
@@ -13,7 +14,7 @@ from typing import BinaryIO
 import psutil
 from aiormq import Channel
 
-from harness.base import free_port
+from harness.host import free_port
 from harness.process import FORMATTER, environment
 from worker import config
 from worker.broker.link import Link
@@ -25,6 +26,7 @@ COMMANDS = {
     "aio-pika": (sys.executable, "-m", "benchmarks.peers", "obvious"),
     "FastStream": (sys.executable, "-m", "benchmarks.peers", "faststream"),
 }
+TIME_LIMIT = 120
 _POLL_SECONDS = 0.01
 
 
@@ -39,13 +41,18 @@ class Contender:
     log: BinaryIO
     peak_memory: int = 0
 
-    async def until_logged(self, lines: int) -> None:
-        """Wait for this many more lines: a worker writes one when ready, and one a request."""
-        while (lines := lines - self.log.read().count(b"\n")) > 0:
+    async def until_logged(self, event: str, times: int) -> None:
+        """Wait for this many more events whose names start with `event`."""
+        marker, logged, deadline = f'"event":"{event}'.encode(), b"", time.monotonic() + TIME_LIMIT
+        while times > 0:
             await asyncio.sleep(_POLL_SECONDS)
+            exited = any(process.poll() is not None for process in self.processes)
+            unread = self.log.read()
+            times -= (logged[1 - len(marker) :] + unread).count(marker)  # a read may split a line
+            logged = (logged + unread)[-2000:]
+            if exited or b"broker.lost" in unread or time.monotonic() > deadline:
+                raise SystemExit(f"{self.name} failed:\n{logged.decode(errors='replace')}")
             for process in self.processes:
-                if process.poll() is not None:
-                    raise SystemExit(f"{self.name} exited: {self.log.read()[-2000:]!r}")
                 self.peak_memory = max(self.peak_memory, process.memory_info().rss)
 
     def cpu_seconds(self) -> float:
@@ -76,7 +83,7 @@ async def lineup(values: dict[str, object], workers: int = 1) -> AsyncIterator[l
                 log = stack.enter_context((folder / name).open("rb"))
                 contenders.append(Contender(name, settings, channel, processes, log))
             for contender in contenders:
-                await contender.until_logged(workers)
+                await contender.until_logged("worker.ready", workers)
             yield contenders
         for contender in contenders:
             for queue in queue_arguments(contender.settings):

@@ -12,8 +12,9 @@ import pika
 import psutil
 
 from benchmarks.tables import header, row
-from harness.base import Broker, free_port
+from harness.base import Broker
 from harness.broker import running_broker
+from harness.host import free_port
 from harness.process import WorkerProcess
 from worker import config
 from worker.wire.limits import MAX_ITEMS, MAX_REQUEST_BYTES

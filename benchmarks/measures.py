@@ -7,20 +7,19 @@ import time
 
 from pamqp.commands import Basic
 
-from benchmarks.contenders import Contender
+from benchmarks.contenders import TIME_LIMIT, Contender
 from benchmarks.workloads import Workload
 from worker.broker.caller import Caller
 from worker.broker.publisher import PERSISTENT, publish
 
 Figures = dict[str, float]
 
-_TIME_LIMIT = 120
 _DRIVER_WINDOW = 100
 
 
 async def throughput(order: list[Contender], workload: Workload, count: int) -> list[Figures]:
     """Fill every queue first, so that the turns are close in time and the driver is idle."""
-    async with asyncio.timeout(_TIME_LIMIT):
+    async with asyncio.timeout(TIME_LIMIT):
         for contender in order:
             contender.signal(signal.SIGSTOP)
             await _fill(contender, workload, count)
@@ -34,7 +33,7 @@ async def throughput(order: list[Contender], workload: Workload, count: int) -> 
 async def _drain(contender: Contender, count: int) -> Figures:
     began, cpu_before = time.perf_counter(), contender.cpu_seconds()
     contender.signal(signal.SIGCONT)
-    await contender.until_logged(count)
+    await contender.until_logged("request.", count)
     seconds, cpu = time.perf_counter() - began, contender.cpu_seconds() - cpu_before
     return {"per_second": count / seconds, "cpu_us": cpu / count * 1e6}
 
@@ -81,7 +80,7 @@ async def _round_trips(contender: Contender, workload: Workload, count: int, rat
     await caller.open()
 
     async def call(number: int, due: float) -> tuple[float, bytes]:
-        reply = await caller.call(workload.body(number), _TIME_LIMIT, {})
+        reply = await caller.call(workload.body(number), TIME_LIMIT, {})
         return (time.perf_counter() - due) * 1000, reply
 
     began, calls = time.perf_counter(), []

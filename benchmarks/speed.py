@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import itertools
 import platform
 import statistics
 import sys
@@ -34,11 +35,11 @@ _LATENCY_TURN_REQUESTS = 1000
 
 
 async def take_turns(contenders: list[Contender], rounds: int, measure: Round) -> Samples:
-    """Each round starts with another contender. One more round, at the start, only warms up."""
+    """Rounds go through every order in turn. One more round, at the start, only warms up."""
     samples: Samples = {contender.name: defaultdict(list) for contender in contenders}
+    orders = itertools.cycle(itertools.permutations(contenders))
     for number in range(rounds + 1):
-        first = number % len(contenders)
-        order = contenders[first:] + contenders[:first]
+        order = list(next(orders))
         gc.collect()
         for contender, figures in zip(order, await measure(order), strict=True):
             for figure, value in figures.items() if number else ():
@@ -92,7 +93,10 @@ async def latency_row(
 
 
 async def compare(url: str, workloads: dict[str, Workload], options: argparse.Namespace) -> None:
-    common = {"amqp_url": url} | ({"prefetch": options.prefetch} if options.prefetch else {})
+    # aio-pika's default heartbeat, for all three: ours would not outlast the wait for a turn.
+    common = {"amqp_url": f"{url}?heartbeat=60"} | (
+        {"prefetch": options.prefetch} if options.prefetch else {}
+    )
     by_queue = {queue: common | {"queue_type": queue} for queue in options.queue_types}
     first_queue, rounds = options.queue_types[0], options.rounds
     main = _TYPICAL if _TYPICAL in workloads else next(iter(workloads))
@@ -116,7 +120,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="*", choices=WORKLOADS, default=WORKLOADS)
     parser.add_argument("--requests", type=Path, metavar="FILE", help="JSON Lines, run as well")
     parser.add_argument("--queue-types", nargs="+", choices=_QUEUE_TYPES, default=_QUEUE_TYPES)
-    parser.add_argument("--rounds", type=int, default=9, help="twice as many for latency")
+    parser.add_argument("--rounds", type=int, default=12, help="twice as many for latency")
     parser.add_argument("--prefetch", type=int, help="for all three; default: the worker's")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the CPU figures")
     options = parser.parse_args()

@@ -79,6 +79,6 @@ def main() -> None:
     header("Mean tokens (most)", "Notice", "Wrapper, id `m-2`", "Wrapper, UUID id")
     for name, tokenizer in loaded.items():
         row(name, *overheads(tokenizer))
-    header("Mean tokens shared with the turn before", "Fresh nonce", "Injected nonce")
+    header("Mean tokens shared with two turns earlier", "Fresh nonce", "Injected nonce")
     for name, tokenizer in loaded.items():
         row(name, *(shared_prefix(tokenizer, requests, reuse) for reuse in (False, True)))

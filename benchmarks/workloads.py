@@ -18,6 +18,8 @@ invoice shipped delayed confirm please thanks, account 42 1,250 $18.50 don't oka
 """
 _OTHER_SCRIPTS = "café naïve it’s Привет заказ 날씨 예약 東京 航班 مرحبا नमस्ते 🙂 👩‍💻"
 _RARE = ["R&D", "x<y", "->", '"quoted"', "note:", "\n"]
+_SEED, _DISTINCT_REQUESTS = 1, 20
+_SECONDS_ALONE = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,12 @@ class Workload:
 
     def microseconds_alone(self) -> float:
         """CPU a request to decode, format and encode, with no broker."""
-        began = time.process_time()
-        for body in self._bodies:
-            self._handle(body)
-        return (time.process_time() - began) / len(self._bodies) * 1e6
+        began, handled = time.process_time(), 0
+        while (seconds := time.process_time() - began) < _SECONDS_ALONE:
+            for body in self._bodies:
+                self._handle(body)
+            handled += len(self._bodies)
+        return seconds / handled * 1e6
 
 
 def _without_nonce(reply: bytes) -> bytes:
@@ -64,9 +68,9 @@ def _without_nonce(reply: bytes) -> bytes:
     return reply.replace(orjson.loads(reply).get("nonce", "").encode(), b"")
 
 
-def generate(workload: str, count: int = 20, seed: int = 1) -> list[bytes]:
+def generate(workload: str) -> list[bytes]:
     size_name, script = workload.split("/")
-    size, rng = SIZES[size_name], random.Random(seed)
+    size, rng = SIZES[size_name], random.Random(_SEED)
     vocabulary = (
         _ASCII.split() * 8 + _RARE + (_OTHER_SCRIPTS.split() * 4 if script == "mixed" else [])
     )
@@ -99,4 +103,4 @@ def generate(workload: str, count: int = 20, seed: int = 1) -> list[bytes]:
             "tool_schemas": [tool(number) for number in range(size.tools)],
         }
 
-    return [json.dumps(request(), ensure_ascii=False).encode() for _ in range(count)]
+    return [json.dumps(request(), ensure_ascii=False).encode() for _ in range(_DISTINCT_REQUESTS)]

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness.base import clean_up_on_signals, free_port
 from harness.broker import running_broker
+from harness.host import clean_up_on_signals, free_port
 from harness.install import NoBrokerError
 from harness.process import FORMATTER, WorkerProcess, environment
 from worker.config import PREFIX

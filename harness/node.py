@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.base import Broker, free_port
+from harness.base import Broker
+from harness.host import free_port
 
 
 @dataclass

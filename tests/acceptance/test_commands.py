@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 import pytest
 
-from harness.base import free_port
+from harness.host import free_port
 from harness.process import FORMATTER, environment
 from tests.support.stage import context, request, run_command
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from harness.base import eventually
+from harness.host import eventually
 from harness.process import FORMATTER, environment
 from tests.support.stage import CONTENT, request
 

@@ -21,13 +21,14 @@ def samples(worker):
 
 
 def test_metrics_count_what_happened(stage):
-    stage.declare_topology()
+    idle = stage.worker()
+    series = set(samples(idle))
+    idle.stop()
     stage.send(request(tools=["\ud83d"]))
     stage.channel.basic_nack(stage.channel.basic_get(stage.queue)[0].delivery_tag)
     stage.send(b"{")
     stage.send(request(), reply_to="nowhere")
     worker = stage.worker()
-    series = set(samples(worker))
     for event in ("request.formatted", "request.refused", "request.dead_lettered"):
         worker.wait_for(event)
     stage.channel.queue_delete(stage.queue)

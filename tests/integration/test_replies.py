@@ -5,7 +5,8 @@ import json
 import pika
 import pytest
 
-from tests.support.stage import CONTENT, METADATA, NONCE, context, request
+from tests.support.faults import on_marked_request
+from tests.support.stage import CONTENT, METADATA, NONCE, context, get, request
 
 TRACE = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01", "tracestate": "vendor=1"}
 
@@ -103,3 +104,10 @@ def test_a_window_of_large_requests_is_answered_on_one_connection(stage):
     worker = stage.worker()
     assert {reply.json["assembled_context"].count("[a]") for reply in stage.receive(4)} == {100_000}
     assert worker.events("broker.lost") == []
+
+
+def test_a_slow_large_request_holds_up_neither_probes_nor_small_requests(stage):
+    worker = stage.worker(command=on_marked_request("threading.Event().wait()"))
+    stage.send(request(directive="marked", nonce=NONCE, tools=["x" * 2**20]))
+    assert stage.ask(request(nonce=NONCE), correlation_id="small").id == "small"
+    assert get(worker, "/healthz")[0] == 200

@@ -3,7 +3,7 @@
 import signal
 from contextlib import ExitStack
 
-from harness.base import eventually
+from harness.host import eventually
 from tests.support.faults import PAUSES_MIDWAY
 from tests.support.stage import frozen, get
 

@@ -5,7 +5,7 @@ import socket
 import threading
 from contextlib import suppress
 
-from harness.base import free_port
+from harness.host import free_port
 
 
 class Proxy:

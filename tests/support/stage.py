@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import pika
 
-from harness.base import eventually, free_port
+from harness.host import eventually, free_port
 from harness.process import FORMATTER, WorkerProcess, environment
 
 NONCE = "secret-nonce-5ec2e7"
