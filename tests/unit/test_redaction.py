@@ -23,7 +23,11 @@ from worker.observe.redaction import RefusedBody, loggable_id, printable
         ("s3cret", "", gzip.compress(b'{"nonce": "s3cret"}', mtime=0)),
         ("s3cret", "", zlib.compress(b'{"nonce": "s3cret"}')),
         ("s3cret", "", '{"nonce": "s3cret", '.encode("cp500")),
-        ("s3cret", "", base64.b64encode(b'{"nonce": "s3cret"}')),
+        *[
+            ("s3cret", "", wrapper % base64.b64encode(b'{"nonce": "s3cret"}'))
+            for wrapper in (b"%s", b"b'%s'", b'{"data": "%s"}', b"data:text/json;base64,%s")
+        ],
+        ("turn-s3cret", "", urllib.parse.urlencode({"a": '{"nonce": "s3cret"}'}).encode()),
         ("turn-s3cret", "", urllib.parse.quote('{"nonce": "s3cret"}').encode()),
         pytest.param("any", "", b'{"a": "' + b"\\u" * 2**20, id="too many escapes"),
     ],

@@ -11,6 +11,8 @@ _NONCE_FIELD = re.compile(rb"nonce\W{0,2}\s*+[:=]\s*+[\"']?([\w.:+/=-]{1,128})",
 _BACKSLASHES = re.compile(rb"\\\\+")
 _OBJECT_START = re.compile(rb'[\s["]*+\{\s*+"')  # inside a list or a string too
 _ENCODED_START = re.compile(rb'\s*+"?[\w+/%-]{16}')  # base64, hex or percent-encoding
+# How an object starts in base64, in base64 of gzip and in percent-encoding, inside some wrapper.
+_ENCODED_OBJECT = re.compile(rb"[\"',=](?:eyJ|ewo|ew0K|H4sI|%7B)")
 _BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
 _MAX_ESCAPES = 200_000  # undoing millions would hold the event loop for seconds
 
@@ -42,9 +44,8 @@ class RefusedBody:
         narrow = self._body.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS)
         unescaped = _BACKSLASHES.sub(rb"\\", narrow).decode("raw_unicode_escape", "ignore")
         text = unescaped.encode("latin-1", "ignore").replace(b"\\", b"")
-        if _OBJECT_START.match(text) or (text.isascii() and not _ENCODED_START.match(text)):
-            return text
-        return None
+        readable = _OBJECT_START.match(text) or (text.isascii() and not _ENCODED_START.match(text))
+        return text if readable and not _ENCODED_OBJECT.search(text) else None
 
     @cached_property
     def _nonces(self) -> set[bytes]:
