@@ -1,12 +1,11 @@
 """The chart in docs/performance.md."""
 
-from operator import truediv
 from pathlib import Path
 from statistics import median
 
 from matplotlib.figure import Figure
 
-from benchmarks.contenders import COMMANDS, OURS
+from benchmarks.contenders import COMMANDS, times_ours
 
 _COLOURS = ["#0b6e4f", "#8a9bb0", "#d9a441"]
 
@@ -18,7 +17,7 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     samples = cpu_by_workload.values()
     for place, (name, colour) in enumerate(zip(COMMANDS, _COLOURS, strict=True)):
         rows = [number + (place - 1) * 0.28 for number in range(len(samples))]
-        lengths = [median(map(truediv, cpu[name], cpu[OURS])) for cpu in samples]
+        lengths = [median(times_ours(cpu, name)) for cpu in samples]
         bars = axes.barh(rows, lengths, height=0.26, color=colour, label=name)
         labels = [f"{median(cpu[name]):,.0f} µs" for cpu in samples]
         axes.bar_label(bars, labels, padding=3, fontsize=8)

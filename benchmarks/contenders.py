@@ -30,6 +30,11 @@ TIME_LIMIT = 120
 _POLL_SECONDS = 0.01
 
 
+def times_ours(values: dict[str, list[float]], name: str) -> list[float]:
+    """A contender's figure over ours, round by round, so that the machine's drift cancels."""
+    return [theirs / ours for theirs, ours in zip(values[name], values[OURS], strict=True)]
+
+
 @dataclass
 class Contender:
     """Workers of one kind. They log to a file, which costs the driver nothing until it looks."""

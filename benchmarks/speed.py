@@ -10,14 +10,13 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib.metadata import version
-from operator import truediv
 from pathlib import Path
 
 import psutil
 import uvloop
 
 from benchmarks.chart import draw
-from benchmarks.contenders import COMMANDS, OURS, Contender, lineup
+from benchmarks.contenders import COMMANDS, OURS, Contender, lineup, times_ours
 from benchmarks.measures import Figures, latency, throughput
 from benchmarks.tables import header, row
 from benchmarks.workloads import WORKLOADS, Workload, generate
@@ -66,10 +65,9 @@ async def throughput_row(
     cells = []
     for contender in contenders:
         name = contender.name
-        times_ours = list(map(truediv, cpu[name], cpu[OURS]))
         cells.append(
             spread(cpu[name], unit=" µs")
-            + ("" if name == OURS else f", **{spread(times_ours, 2, 'x')}**")
+            + ("" if name == OURS else f", **{spread(times_ours(cpu, name), 2, 'x')}**")
             + f"<br>{statistics.median(samples[name]['per_second']):,.0f}/s,"
             + f" {contender.peak_memory / 1e6:.0f} MB"
         )
@@ -94,9 +92,9 @@ async def latency_row(
 
 async def compare(url: str, workloads: dict[str, Workload], options: argparse.Namespace) -> None:
     # aio-pika's default heartbeat, for all three: ours would not outlast the wait for a turn.
-    common = {"amqp_url": f"{url}?heartbeat=60"} | (
-        {"prefetch": options.prefetch} if options.prefetch else {}
-    )
+    common = {"amqp_url": f"{url}?heartbeat=60"}
+    if options.prefetch:
+        common["prefetch"] = options.prefetch
     by_queue = {queue: common | {"queue_type": queue} for queue in options.queue_types}
     first_queue, rounds = options.queue_types[0], options.rounds
     main = _TYPICAL if _TYPICAL in workloads else next(iter(workloads))

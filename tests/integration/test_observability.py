@@ -23,7 +23,7 @@ def samples(worker):
 def test_metrics_count_what_happened(stage):
     idle = stage.worker()
     series = set(samples(idle))
-    idle.stop()
+    assert idle.stop() == 0
     stage.send(request(tools=["\ud83d"]))
     stage.channel.basic_nack(stage.channel.basic_get(stage.queue)[0].delivery_tag)
     stage.send(b"{")
