@@ -128,6 +128,21 @@ def test_send_answers_while_its_input_is_open_and_stops_on_ctrl_c(stage):
         assert sending.stderr.read().strip() == b""
 
 
+def test_ctrl_c_cancels_between_steps_of_the_loop_and_never_within_one():
+    script = """
+import asyncio, signal
+from worker.cli.on_broker import run_on_broker
+from worker.config import Settings
+async def work():
+    signal.raise_signal(signal.SIGINT)
+    print(asyncio.current_task().cancelling())
+    await asyncio.Future()
+run_on_broker(work(), Settings())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout) == (-signal.SIGINT, b"0\n")
+
+
 def test_send_shows_progress_on_a_terminal(stage, tmp_path):
     stage.worker()
     (tmp_path / "in.jsonl").write_bytes(lines(*map(request, range(5))))
