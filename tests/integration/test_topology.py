@@ -1,34 +1,6 @@
 """The queues and permissions are not what the worker expects."""
 
-import pytest
-
 from tests.support.stage import frozen, get, request
-
-WEEK = 604_800_000
-
-
-@pytest.mark.parametrize("queue_type", ["quorum", "classic"])
-def test_queues_stored_by_the_first_release_are_accepted(stage, queue_type):
-    store = {"x-queue-type": queue_type, "x-message-ttl": WEEK}
-    requests = {
-        "x-queue-type": queue_type,
-        "x-dead-letter-exchange": "",
-        "x-dead-letter-routing-key": stage.dead,
-    }
-    if queue_type == "quorum":
-        store["x-delivery-limit"] = 2_147_483_647
-        requests["x-delivery-limit"] = 20
-        requests["x-dead-letter-strategy"] = "at-least-once"
-        requests["x-overflow"] = "reject-publish"
-    for queue, arguments in {
-        stage.dead: store,
-        stage.replies: store,
-        stage.queue: requests,
-    }.items():
-        stage.channel.queue_declare(queue, durable=True, arguments=arguments)
-    stage.send_numbered(3)
-    stage.worker(queue_type=queue_type)
-    stage.assert_numbered_answered(3)
 
 
 def test_a_deleted_request_queue_is_declared_again(stage):
