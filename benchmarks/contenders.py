@@ -17,8 +17,8 @@ from aiormq import Channel
 from harness.host import free_port
 from harness.process import FORMATTER, environment
 from worker import config
-from worker.broker.link import Link
-from worker.broker.topology import prepare_queues, queue_arguments
+from worker.amqp.link import Link
+from worker.amqp.topology import prepare_queues, queue_arguments
 
 OURS = "ibex"
 COMMANDS = {

@@ -11,9 +11,9 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
-from worker.broker.errors import FormatterError, translated_errors
-from worker.broker.link import Link
-from worker.broker.publisher import PERSISTENT, publish
+from worker.amqp.errors import FormatterError, translated_errors
+from worker.amqp.link import Link
+from worker.amqp.publishing import PERSISTENT, publish
 from worker.config import Settings
 
 # Keeps requests flowing during every fault, rather than all queued before the first.

@@ -17,7 +17,8 @@ from harness.broker import running_broker
 from harness.host import free_port
 from harness.process import WorkerProcess
 from worker import config
-from worker.wire.limits import MAX_ITEMS, MAX_REQUEST_BYTES
+from worker.limits import MAX_ITEMS, MAX_REQUEST_BYTES
+from worker.wire.handler import Handler
 
 _JUST_UNDER = MAX_REQUEST_BYTES - 2**16
 
@@ -51,7 +52,7 @@ OVER = {
 
 
 def cost(body: bytes) -> tuple[str, str]:
-    handle = config.load(config.Settings).handler().handle
+    handle = Handler.from_settings(config.load(config.FormatSettings)).handle
     seconds = []
     for _ in range(3):
         started = time.perf_counter()

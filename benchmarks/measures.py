@@ -9,8 +9,8 @@ from pamqp.commands import Basic
 
 from benchmarks.contenders import TIME_LIMIT, Contender
 from benchmarks.workloads import Workload
-from worker.broker.caller import Caller
-from worker.broker.publisher import PERSISTENT, publish
+from worker.amqp.publishing import PERSISTENT, publish
+from worker.client.caller import Caller
 
 Figures = dict[str, float]
 

@@ -14,10 +14,10 @@ import uvloop
 
 from worker import config
 from worker.observe.logs import configure_logging, log
-from worker.wire.handler import Outcome
+from worker.wire.handler import Handler, Outcome
 
 settings = config.load(config.Settings)
-handler = settings.handler()
+handler = Handler.from_settings(settings)
 
 
 def log_reply(body: bytes, correlation_id: str | None, outcome: Outcome, started: float) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import orjson
 
 from worker import CATEGORY_ORDER, config
+from worker.wire.handler import Handler
 
 _ASCII = """
 the of and to in is that for it with as was on be at by this have from or one had not but all
@@ -42,7 +43,7 @@ WORKLOADS = [f"{size}/{script}" for size in SIZES for script in ("ascii", "mixed
 class Workload:
     def __init__(self, bodies: Sequence[bytes]) -> None:
         self._bodies = bodies
-        self._handle = config.load(config.Settings).handler().handle
+        self._handle = Handler.from_settings(config.load(config.FormatSettings)).handle
         self._expected = [_without_nonce(self._handle(body).body) for body in bodies]
         self.mean_size = sum(map(len, bodies)) // len(bodies)
 

@@ -5,7 +5,7 @@ With a worker running: python examples/upstream_stage.py
 
 import asyncio
 
-from worker.client import FormatterClient, FormatterError, RequestRefusedError
+from ibex_formatter.client import FormatterClient, FormatterError, RequestRefusedError
 
 MEMORIES = [{"memory_id": "m-1", "category": "preference", "content": "Likes aisle seats."}]
 

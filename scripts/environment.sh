@@ -15,8 +15,8 @@ find_python() {
 }
 
 pins=requirements/$1.txt
-stamp=.venv/installed-$1
-wanted=$(cat "$pins" pyproject.toml | cksum)$PWD
+stamp=.venv/installed
+wanted=$(cat "$pins" pyproject.toml scripts/editable_install.py | cksum)$PWD
 if [[ ! -e $stamp || $(<"$stamp") != "$wanted" ]]; then
   echo "Installing $pins into .venv; the first time takes a minute or two" >&2
   if [[ ! -x .venv/bin/pip ]]; then

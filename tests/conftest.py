@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 import trustme
 from hypothesis import HealthCheck, settings
@@ -14,6 +16,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A background job ignores Ctrl-C, and so would the commands that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _BROKER_USED = pytest.StashKey[str]()
 
@@ -40,6 +45,14 @@ def broker(authority, pytestconfig):
 def stage(broker):
     with Stage(broker) as own:
         yield own
+
+
+@pytest.fixture(scope="module")
+def served(broker):
+    """A stage with a running worker, shared by a module's tests that only ask and read replies."""
+    with Stage(broker) as shared:
+        shared.worker()
+        yield shared
 
 
 @pytest.fixture

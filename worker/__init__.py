@@ -1,11 +1,13 @@
 """Assemble an agent's directive, history, memories and tools into one context string.
 
 This is the library: it needs no broker and loads no AMQP code. To call a running worker, use
-`worker.client`. Every other module is internal.
+`ibex_formatter.client`. Every other module is internal.
+
+It is installed under two names, `ibex_formatter` and `worker`, so all its imports are relative.
 """
 
-from worker.formatting.formatter import ContextFormatter
-from worker.formatting.types import (
+from .formatting.formatter import ContextFormatter
+from .formatting.types import (
     CATEGORY_ORDER,
     Directive,
     FormatRequest,

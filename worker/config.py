@@ -1,4 +1,7 @@
-"""Settings from the environment, read once. An error names the setting and never its value."""
+"""Settings from the environment. An error names the setting and never its value.
+
+They come in groups, so that a command is not stopped by a bad setting that it does not use.
+"""
 
 import os
 import re
@@ -18,15 +21,13 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from yarl import URL
 
-from worker.formatting.formatter import ContextFormatter
-from worker.formatting.markup import DEFAULT_NOTICE, check_notice
-from worker.formatting.nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES
-from worker.wire import limits
-from worker.wire.handler import Handler
+from . import limits
+from .formatting.markup import DEFAULT_NOTICE, check_notice
+from .formatting.nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES
 
 PREFIX: Final = "IBEX_CONTEXT_FORMATTER_"
 
-# A comma parts two URLs only where a scheme follows, since a password may hold one.
+# A comma separates two URLs only where a scheme follows, since a password may hold one.
 _URL_SEPARATOR = re.compile(r"\s*,\s*(?=\w+://)")
 _URL_FORM = re.compile(r"amqps?://(?:[^/?#]*@)?[^/?#@\s]+(?:/[^?#@]*)?(?:\?[^#@]*)?")
 _URL_RULE = (
@@ -91,16 +92,36 @@ _QueueName = Annotated[str, AfterValidator(_check_queue_name)]
 _LowerCase = BeforeValidator(str.lower)
 
 
-class BrokerSettings(BaseSettings):
-    """Where requests go, which callers and workers must agree on."""
-
+class _Environment(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_ignore_empty=True, hide_input_in_errors=True
     )
 
+
+class FormatSettings(_Environment):
+    max_request_bytes: int = Field(limits.MAX_REQUEST_BYTES, ge=1)
+    max_reply_bytes: int = Field(limits.MAX_REPLY_BYTES, ge=1024)
+    nonce_bytes: int = Field(DEFAULT_NONCE_BYTES, ge=1, le=MAX_NONCE_BYTES)
+    notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
+    harden: bool = False
+
+
+class HttpSettings(_Environment):
+    http_port: int | None = Field(None, ge=1, le=65_535)
+    http_host: Annotated[str, AfterValidator(_check_host)] = "127.0.0.1"
+
+
+class QueueNames(_Environment):
+    queue: _QueueName = "ibex.context.format"
+    reply_queue: _QueueName = "ibex.context.formatted"
+
+
+class BrokerSettings(_Environment):
+    """Where requests go, which callers and workers must agree on."""
+
     amqp_url: SecretStr = SecretStr("amqp://guest:guest@127.0.0.1:5672/")
     amqp_url_file: Path | None = None
-    queue: _QueueName = "ibex.context.format"
+    queue: _QueueName = QueueNames.model_fields["queue"].default
     max_request_bytes: int = Field(limits.MAX_REQUEST_BYTES, ge=1)
 
     @property
@@ -130,19 +151,14 @@ class BrokerSettings(BaseSettings):
         return self
 
 
-class Settings(BrokerSettings):
-    reply_queue: _QueueName = "ibex.context.formatted"
+class Settings(BrokerSettings, QueueNames, FormatSettings, HttpSettings):
+    """All that a worker reads."""
+
     queue_type: Annotated[Literal["quorum", "classic"], _LowerCase] = "quorum"
     declare: bool = True
     reply_to_pattern: re.Pattern[str] | None = None
     prefetch: int = Field(64, ge=1, le=65_535)
     shutdown_timeout: float = Field(8, gt=0, allow_inf_nan=False)
-    max_reply_bytes: int = Field(limits.MAX_REPLY_BYTES, ge=1024)
-    nonce_bytes: int = Field(DEFAULT_NONCE_BYTES, ge=1, le=MAX_NONCE_BYTES)
-    notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
-    harden: bool = False
-    http_port: int | None = Field(None, ge=1, le=65_535)
-    http_host: Annotated[str, AfterValidator(_check_host)] = "127.0.0.1"
     log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], _LowerCase] = (
         "info"
     )
@@ -153,15 +169,11 @@ class Settings(BrokerSettings):
             raise ValueError(f"{PREFIX}REPLY_QUEUE: must differ from QUEUE and QUEUE.dead")
         return self
 
-    def handler(self) -> Handler:
-        formatter = ContextFormatter(self.nonce_bytes, notice=self.notice, harden=self.harden)
-        return Handler(formatter, self.max_request_bytes, self.max_reply_bytes)
-
 
 def misspelt_settings() -> dict[str, str]:
-    """Variables that look like a setting and are none, each with the likely one.
+    """Variables whose names are close to a setting's, each with that setting.
 
-    Others with our prefix pass: Kubernetes sets some for a service of our name.
+    Other variables with our prefix are ignored: Kubernetes sets some for a service of our name.
     """
     known = [name.upper() for name in Settings.model_fields]
     given = [name.removeprefix(PREFIX) for name in os.environ if name.startswith(PREFIX)]
@@ -172,7 +184,7 @@ def misspelt_settings() -> dict[str, str]:
     }
 
 
-_S = TypeVar("_S", bound=BrokerSettings)
+_S = TypeVar("_S", bound=_Environment)
 
 
 def load(kind: type[_S], **overrides: object) -> _S:

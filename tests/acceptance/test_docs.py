@@ -16,7 +16,7 @@ from tests.support.replies import reply_to
 from tests.support.stage import run_command
 from worker.config import Settings
 
-PAGES = [Path("README.md"), *sorted(Path("docs").glob("*.md"))]
+PAGES = [*sorted(Path().glob("*.md")), *sorted(Path("docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -48,21 +48,21 @@ def test_requests_give_the_results_shown(code, result):
 
 
 def run_beside_a_worker(stage, command):
-    stage.worker()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     variables = environment(stage.settings | {"PATH": path})
     return subprocess.check_output(command, env=variables, text=True, timeout=60)
 
 
 @pytest.mark.parametrize(("code", "result"), snippets("python"))
-def test_python_snippets_print_what_is_shown(stage, code, result):
-    printed = run_beside_a_worker(stage, [sys.executable, "-c", code])
+def test_python_snippets_print_what_is_shown(served, code, result):
+    printed = run_beside_a_worker(served, [sys.executable, "-c", code])
     assert any_nonce(printed) == any_nonce(result[1])
 
 
 @pytest.mark.parametrize(("code", "result"), snippets("bash"))
-def test_shell_snippets_succeed(stage, code, result):
-    assert run_beside_a_worker(stage, ["bash", "-ec", f"{code}echo done"]).endswith("done\n")
+def test_shell_snippets_print_what_is_shown(served, code, result):
+    printed = run_beside_a_worker(served, ["bash", "-eo", "pipefail", "-c", code])
+    assert result is None or any_nonce(printed) == any_nonce(result[1])
 
 
 @pytest.mark.parametrize(
@@ -72,8 +72,8 @@ def test_shell_snippets_succeed(stage, code, result):
         ("fire_and_forget.py", "turn-1 {'conversation': 42}\nuser: Where is my order?"),
     ],
 )
-def test_examples_run(stage, example, expected):
-    assert expected in run_beside_a_worker(stage, [sys.executable, f"examples/{example}"])
+def test_examples_run(served, example, expected):
+    assert expected in run_beside_a_worker(served, [sys.executable, f"examples/{example}"])
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,13 @@ def test_every_setting_and_alert_is_in_the_operations_page():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=str)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -25,7 +25,7 @@ ContextFormatter.format = format
 # Holds back every reply from the 100th on until SIGUSR1, so that a test can act on work in hand.
 PAUSES_MIDWAY = patched("""
 import asyncio, itertools, signal
-from worker.broker.publisher import Publisher
+from worker.service.replies import Publisher
 from worker.observe.logs import log
 real, count, resumed = Publisher.reply, itertools.count(1), asyncio.Event()
 async def reply(*arguments):

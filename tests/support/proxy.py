@@ -16,6 +16,7 @@ class Proxy:
         self._sockets = []
         self._silenced = set()
         self._answering = True
+        self.connections = 0
 
     def listen(self):
         server = socket.create_server(("127.0.0.1", self.port))
@@ -33,6 +34,7 @@ class Proxy:
         with suppress(OSError):
             while True:
                 client, _ = server.accept()
+                self.connections += 1
                 self._sockets.append(client)
                 if self._answering:
                     upstream = socket.create_connection(self._target)

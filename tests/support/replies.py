@@ -2,6 +2,7 @@
 
 import json
 
+from tests.release_1 import reply_models
 from worker import ContextFormatter
 from worker.wire.handler import Handler
 
@@ -16,6 +17,7 @@ def reply_to(request, encoding=None, **limits):
     outcome = Handler(ContextFormatter(), **limits).handle(body, encoding)
     if outcome.bug:
         raise outcome.bug
+    reply_models.REPLY.validate_json(outcome.body)  # release 1's client must accept every reply
     return json.loads(outcome.body)
 
 

@@ -1,25 +1,32 @@
-"""The `ibex-formatter` command. Commands import the broker code only when they need it."""
+"""The `ibex-formatter` command: one module for each subcommand, and what they share."""
 
+import importlib
+import os
 import signal
 import sys
 
 import click
 
-from worker.cli import dlq, formatting, operating
-from worker.cli.exits import Exit, Failure
-from worker.config import SettingsError
-from worker.observe.redaction import describe_bug
+from ..config import SettingsError
+from ..observe.redaction import describe_bug
+from .exits import Exit, Failure
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run, so that it loads no other's libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["run", "format", "send", "dlq", "schema", "health"]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f".{name}", __name__).command
+        return command
 
 
 @click.group(
-    commands=[
-        operating.run,
-        formatting.format_,
-        formatting.send,
-        dlq.dlq,
-        operating.schema,
-        operating.health,
-    ],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ibex-context-formatter", message="%(prog)s %(version)s")
@@ -51,6 +58,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Python sets a closed stream to None. These stand-ins read as empty, fail to print the output,
+    # and discard messages. They also keep a socket from taking a standard descriptor.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     try:
         sys.exit(cli.main(prog_name="ibex-formatter", standalone_mode=False))
     except click.Abort:

@@ -7,26 +7,22 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
-from worker import config
-from worker.cli.exits import Exit, Failure
-from worker.cli.output import tell, write_line
-from worker.observe.redaction import printable
-
-if TYPE_CHECKING:
-    from worker.broker.dead_queue import DeadLetter, DeadQueue
+from .. import config
+from ..dead_letters import DeadLetter, DeadQueue
+from ..observe.redaction import printable
+from .exits import Exit, Failure
+from .on_broker import run_on_broker
+from .output import tell, write_line
 
 _T = TypeVar("_T")
 _ROW = "{:<38} {:<17} {:>16} {:>10}  {}"
 
 
-def _on_dead_queue(action: Callable[["DeadQueue"], Awaitable[_T]]) -> _T:
-    from worker.broker.dead_queue import DeadQueue
-    from worker.cli.on_broker import run_on_broker
-
+def _on_dead_queue(action: Callable[[DeadQueue], Awaitable[_T]]) -> _T:
     async def act() -> _T:
         async with DeadQueue.open(settings) as queue:
             return await action(queue)
@@ -35,8 +31,8 @@ def _on_dead_queue(action: Callable[["DeadQueue"], Awaitable[_T]]) -> _T:
     return run_on_broker(act(), settings)
 
 
-@click.group()
-def dlq() -> None:
+@click.group("dlq")
+def command() -> None:
     """List, replay or purge dead letters: requests that could not be answered.
 
     \b
@@ -46,13 +42,13 @@ def dlq() -> None:
     """
 
 
-@dlq.command("list")
+@command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--bodies", is_flag=True, help="Print the requests too. They hold personal data.")
 def list_(as_json: bool, bodies: bool) -> None:
     """Show each dead letter's correlation id, reason, age, size and reply_to. Changes nothing."""
 
-    async def show(queue: "DeadQueue") -> None:
+    async def show(queue: DeadQueue) -> None:
         count = 0
         async for letter in queue.letters():
             if not count and not as_json:
@@ -60,7 +56,7 @@ def list_(as_json: bool, bodies: bool) -> None:
                     _ROW.format("CORRELATION ID", "REASON", "AGE", "BYTES", "REPLY TO").encode()
                 )
             line = (_as_json if as_json else _as_row)(letter, bodies)
-            await asyncio.to_thread(write_line, line.encode())  # a pager may keep it waiting
+            await asyncio.to_thread(write_line, line.encode())  # a pager may block it
             count += 1
         if not as_json:
             tell(_letters(count))
@@ -72,11 +68,11 @@ def _letters(count: int) -> str:
     return f"{count:,} dead letter{'' if count == 1 else 's'}"
 
 
-def _age(letter: "DeadLetter") -> int | None:
+def _age(letter: DeadLetter) -> int | None:
     return None if letter.died_at is None else max(0, int(time.time() - max(0, letter.died_at)))
 
 
-def _as_row(letter: "DeadLetter", with_body: bool) -> str:
+def _as_row(letter: DeadLetter, with_body: bool) -> str:
     age = "-" if (seconds := _age(letter)) is None else str(timedelta(seconds=seconds))
     name, reason = printable(letter.correlation_id or "-"), printable(letter.reason)
     row = _ROW.format(name, reason, age, f"{len(letter.body):,}", printable(letter.reply_to or "-"))
@@ -85,7 +81,7 @@ def _as_row(letter: "DeadLetter", with_body: bool) -> str:
     )
 
 
-def _as_json(letter: "DeadLetter", with_body: bool) -> str:
+def _as_json(letter: DeadLetter, with_body: bool) -> str:
     record = {
         "correlation_id": letter.correlation_id and printable(letter.correlation_id),
         "reason": letter.reason,
@@ -101,7 +97,7 @@ def _as_json(letter: "DeadLetter", with_body: bool) -> str:
     return json.dumps(record, ensure_ascii=False)
 
 
-@dlq.command()
+@command.command()
 @click.argument("correlation_ids", nargs=-1, metavar="[CORRELATION_ID]...")
 @click.option("--reply-to", metavar="QUEUE", help="Send the replies to this queue instead.")
 @click.option("--expired", is_flag=True, help="Replay expired requests too.")
@@ -116,7 +112,7 @@ def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool
         raise click.BadParameter("must be 1 to 255 bytes", param_hint="--reply-to")
     wanted, missed = set(correlation_ids), set(correlation_ids)
 
-    async def put_back(queue: "DeadQueue") -> None:
+    async def put_back(queue: DeadQueue) -> None:
         replayed = left = 0
         async for letter in queue.letters():
             name = printable(letter.correlation_id or "")
@@ -137,12 +133,12 @@ def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool
     return Exit.INCOMPLETE if missed else Exit.OK
 
 
-@dlq.command()
+@command.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def purge(yes: bool) -> Exit:
     """Delete every dead letter, for good. Asks first."""
     if not yes:
-        # Asked between two connections, since a prompt would starve the heartbeats of one.
+        # Ask while no connection is open, since waiting for the answer would stop its heartbeats.
         count = _on_dead_queue(lambda queue: queue.count())
         try:
             agreed = count and click.confirm(f"Delete {_letters(count)} for good?", err=True)

@@ -2,14 +2,17 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from worker.broker import lenient_frames
-from worker.broker.errors import FormatterError
-from worker.cli.exits import Exit, Failure
-from worker.config import Settings
-from worker.observe.logs import configure_logging
+import click
+
+from ..amqp import lenient_frames
+from ..amqp.errors import FormatterError
+from ..config import Settings
+from ..observe.logs import configure_logging
+from .exits import Exit, Failure
 
 _T = TypeVar("_T")
 
@@ -22,23 +25,16 @@ def prepare_process(settings: Settings) -> None:
 def run_on_broker(work: Coroutine[Any, Any, _T], settings: Settings) -> _T:
     prepare_process(settings)
     try:
-        return asyncio.run(_with_orderly_ctrl_c(work))
+        return asyncio.run(_cancelled_by_ctrl_c(work))
+    except asyncio.CancelledError:
+        raise click.Abort from None
     except FormatterError as error:
         raise Failure(str(error), Exit.BROKER) from None
 
 
-async def _with_orderly_ctrl_c(work: Coroutine[Any, Any, _T]) -> _T:
-    """asyncio's handler cancels at once, even halfway through settling a future. Make it queue."""
-    loop, cancel = asyncio.get_running_loop(), signal.getsignal(signal.SIGINT)
-    if not callable(cancel):  # the signal is ignored, as in a background job
-        return await work
-
-    def defer(signum: int, _frame: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
-        loop.call_soon_threadsafe(cancel, signum, None)
-
-    signal.signal(signal.SIGINT, defer)
-    try:
-        return await work
-    finally:
-        signal.signal(signal.SIGINT, cancel)
+async def _cancelled_by_ctrl_c(work: Coroutine[Any, Any, _T]) -> _T:
+    # asyncio.run's own handler can cancel halfway through a callback. The loop's waits for its end.
+    task = asyncio.create_task(work)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, task.cancel)
+    return await task

@@ -6,8 +6,8 @@ import sys
 
 import click
 
-from worker.cli.exits import Exit, Failure
-from worker.observe.redaction import printable
+from ..observe.redaction import printable
+from .exits import Exit, Failure
 
 _ACTS_ON_A_TERMINAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

@@ -1,9 +1,14 @@
 """Print what came of each request, for `format` and `send`."""
 
-import json
+import click
 
-from worker.cli.exits import Exit
-from worker.cli.output import tell, write_line
+from ..client.errors import read_reply
+from .exits import Exit
+from .output import tell, write_line
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print each whole reply as a line of JSON."
+)
 
 
 class Report:
@@ -14,20 +19,19 @@ class Report:
         self.formatted = self.refused = 0
 
     def add(self, place: str, body: bytes) -> None:
-        reply = json.loads(body)
+        reply = read_reply(body)
         if self._as_json:
             write_line(body)
-        if error := reply.get("error"):
+        if reply.status == "error":
             self.refused += 1
-            problems = [f"{detail['path']} {detail['problem']}" for detail in error["details"]]
-            for problem in problems or [error["message"]]:
-                tell(f"{place}: {error['code']}: {problem}")
+            for problem in reply.error.details or [reply.error.message]:
+                tell(f"{place}: {reply.error.code}: {problem}")
             return
         if not self._as_json:
-            separator = b"---\n" if self.formatted else b""
-            write_line(separator + reply["assembled_context"].encode())
-            for warning in reply["warnings"]:
-                tell(f"{place}: warning: {' at '.join(warning.values())}")
+            write_line((("---\n" if self.formatted else "") + reply.assembled_context).encode())
+            for warning in reply.warnings:
+                at = f" at {warning.path}" if warning.path else ""
+                tell(f"{place}: warning: {warning.code}{at}")
         self.formatted += 1
 
     @property

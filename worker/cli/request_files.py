@@ -4,8 +4,8 @@ Only the outline is read here. Whether a body is valid is the handler's to say, 
 request gets its own error and its neighbours still get their replies.
 """
 
-import codecs
-import itertools
+import io
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -14,8 +14,9 @@ from typing import IO
 
 import click
 
-from worker.cli.exits import Exit, Failure
-from worker.wire.decoding import charset_by_bom
+from .exits import Exit, Failure
+
+file_argument = click.argument("file", type=click.File("rb"))
 
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
 _STRINGS = re.compile(_STRING)
@@ -35,12 +36,12 @@ class RequestFile:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._name = click.format_filename(getattr(file, "name", "<stdin>"))
+        self._name = "<stdin>" if file.fileno() == 0 else click.format_filename(file.name)
 
     def requests(self) -> Iterator[Source]:
         source = None
         try:
-            # A reader of our own: Python cannot exit while a thread waits inside sys.stdin's.
+            # Read a copy of the descriptor: Python cannot exit while a thread waits in sys.stdin.
             with os.fdopen(os.dup(self._file.fileno()), "rb") as file:
                 for source in read_requests(file):
                     yield source
@@ -60,21 +61,18 @@ class RequestFile:
         return f"{self._name}, request at line {source.line}"
 
 
-def read_requests(file: IO[bytes]) -> Iterator[Source]:
+def read_requests(file: io.BufferedReader) -> Iterator[Source]:
     for value in _top_level_values(_utf8_lines(file)):
         yield from _elements(value) if value.body.lstrip().startswith(b"[") else [value]
 
 
-def _utf8_lines(file: IO[bytes]) -> Iterator[bytes]:
-    first = file.readline()
-    lines: Iterable[bytes] = itertools.chain([first], file)
-    if (charset := charset_by_bom(first)) not in (None, "utf-8-sig"):
-        text = (first + file.read()).decode(str(charset), "surrogatepass")
-        lines = [text.encode(errors="surrogatepass")]
-    for chunk in lines:
-        # Files joined with `cat` have a mark on later lines too.
-        for line in chunk.splitlines():
-            yield line.removeprefix(codecs.BOM_UTF8)
+def _utf8_lines(file: io.BufferedReader) -> Iterator[bytes]:
+    charset = json.detect_encoding(file.peek(4))
+    # Broken text passes through, so that only the request that holds it is affected.
+    errors = "surrogateescape" if charset.startswith("utf-8") else "surrogatepass"
+    for line in io.TextIOWrapper(file, charset, errors):
+        # Files joined with `cat` have a byte order mark on later lines too.
+        yield line.removeprefix("\ufeff").removesuffix("\n").encode(errors=errors)
 
 
 def _top_level_values(lines: Iterable[bytes]) -> Iterator[Source]:
@@ -101,7 +99,7 @@ def _top_level_values(lines: Iterable[bytes]) -> Iterator[Source]:
 
 
 def _unfinished(start: int, lines: list[bytes]) -> Iterator[Source]:
-    """A value that never closed. In JSON Lines it is one cut-off line, and the next is innocent."""
+    """A value that never closed. In JSON Lines only one line is cut off, so split them again."""
     if all(line.startswith(b"{") for line in lines if line.strip()):
         yield from (Source(start + i, line) for i, line in enumerate(lines) if line.strip())
     else:
@@ -120,7 +118,9 @@ def _elements(array: Source) -> list[Source]:
                 begins = token.start() - len(body)
                 line, counted = line + data.count(b"\n", counted, begins), begins
                 elements.append(Source(line, body))
+            elif elements or depth:  # a comma with no element on one side
+                break
             start = token.end()
             if depth == 0:
-                return [array] if data[start:].strip() else elements
-    return [array]  # broken as a whole: the parser will say where
+                return elements if data[token.start() :].rstrip() == b"]" else [array]
+    return [array]  # the array itself is broken, and the parser will say where

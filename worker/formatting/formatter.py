@@ -6,11 +6,11 @@ carries the assembly's nonce.
 
 import secrets
 
-from worker.formatting import markup, sections
-from worker.formatting.manifest import build_manifest
-from worker.formatting.nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, NONCE_RULE, is_valid_nonce
-from worker.formatting.screening import Screen, capped
-from worker.formatting.types import (
+from . import markup, sections
+from .manifest import build_manifest
+from .nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, NONCE_RULE, is_valid_nonce
+from .screening import Screen, capped
+from .types import (
     FormatRequest,
     FormattedContext,
     InvalidRequestError,

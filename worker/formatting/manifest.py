@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from worker.formatting.markup import ITEM_SEPARATOR, SECTION_SEPARATOR
-from worker.formatting.types import Manifest, MemorySpan, ScoredMemory, SectionName, SectionSpan
+from .markup import ITEM_SEPARATOR, SECTION_SEPARATOR
+from .types import Manifest, MemorySpan, ScoredMemory, SectionName, SectionSpan
 
 
 def build_manifest(

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import Final
 
-from worker.formatting.text import repair_surrogates
-from worker.formatting.types import ScoredMemory
+from .text import repair_surrogates
+from .types import ScoredMemory
 
 SECTION_SEPARATOR: Final = "\n\n"
 ITEM_SEPARATOR: Final = "\n"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Final
 
-from worker.formatting import text
-from worker.formatting.types import FormatWarning, Problem, WarningCode
+from . import text
+from .types import FormatWarning, Problem, WarningCode
 
 MAX_FINDINGS: Final = 100
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, Final
 
-from worker.formatting import markup, text
-from worker.formatting.screening import Screen, all_ordinary
-from worker.formatting.types import CATEGORY_ORDER, Directive, Message, ScoredMemory
+from . import markup, text
+from .screening import Screen, all_ordinary
+from .types import CATEGORY_ORDER, Directive, Message, ScoredMemory
 
 MAX_ROLE_LENGTH: Final = 64
 MAX_LABEL_LENGTH: Final = 256

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import structlog
 
-from worker.observe.redaction import describe_bug
+from .redaction import describe_bug
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 

@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from worker.formatting.types import WarningCode
-from worker.wire.errors import ErrorCode
+from ..formatting.types import WarningCode
+from ..wire.errors import ErrorCode
 
 DeadLetterReason = Literal[
     "internal_error", "reply_to_refused", "reply_unroutable", "reply_rejected"

@@ -1,15 +1,15 @@
-"""The one place that the broker code reports to: readiness, and the end of each request."""
+"""Where the worker reports its readiness, and how each request ended."""
 
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from worker.observe.logs import log
-from worker.observe.metrics import DeadLetterReason, Metrics
-from worker.observe.redaction import RefusedBody, describe_bug, loggable_id
-from worker.observe.tracing import Tracer, trace_id
-from worker.wire.handler import Outcome
+from ..wire.handler import Outcome
+from .logs import log
+from .metrics import DeadLetterReason, Metrics
+from .redaction import describe_bug, hashed, printable, raw
+from .tracing import Tracer, trace_id
 
 
 @dataclass(slots=True, repr=False)
@@ -24,6 +24,15 @@ class Arrival:
     at: float
 
 
+def loggable_id(value: str | None, body: bytes, outcome: Outcome) -> str | None:
+    """An id as it may be logged. Callers reuse nonces as ids, so one that may hold it is hashed."""
+    if not value:
+        return value
+    holds_nonce = outcome.nonce and outcome.nonce in value
+    may_be_secret = outcome.error and (not outcome.was_read or raw(value) in body)
+    return hashed(value) if holds_nonce or may_be_secret else printable(value)
+
+
 class Monitor:
     def __init__(self, tracer: Tracer | None = None) -> None:
         self.metrics = Metrics()
@@ -32,39 +41,33 @@ class Monitor:
         self._tracer = tracer
         self._log = log.bind()
 
-    def settled(
-        self, request: Arrival, outcome: Outcome | None, dead: DeadLetterReason | None
-    ) -> None:
-        """Count, log and trace a request. `outcome` is None if it was never formatted."""
+    def settled(self, request: Arrival, outcome: Outcome, dead: DeadLetterReason | None) -> None:
+        """Count, log and trace a request."""
         seconds = time.perf_counter() - request.at
         self._count(request, outcome, dead, seconds)
 
-        nonce = outcome.nonce if outcome else ""
-        refused_body = None if outcome and not outcome.error else RefusedBody(request.body)
         fields: dict[str, Any] = {
-            "correlation_id": request.correlation_id
-            and loggable_id(request.correlation_id, nonce, refused_body),
+            "correlation_id": loggable_id(request.correlation_id, request.body, outcome),
             "request_bytes": len(request.body),
             "duration_ms": round(seconds * 1000, 3),
         }
         if request.trace_context and (trace := trace_id(request.trace_context)):
-            fields["trace_id"] = loggable_id(trace, nonce, refused_body)
+            fields["trace_id"] = loggable_id(trace, request.body, outcome)
         if request.redelivered:
             fields["redelivered"] = True
 
-        if outcome and (outcome.bug or not dead):
+        if outcome.bug or not dead:
             self._log_reply(outcome, fields)
         if dead:
-            reply_to = request.reply_to and loggable_id(request.reply_to, nonce, refused_body)
+            reply_to = loggable_id(request.reply_to, request.body, outcome)
             self._log.warning("request.dead_lettered", reason=dead, reply_to=reply_to, **fields)
         if self._tracer:
             attributes = {
                 "messaging.message.conversation_id": fields["correlation_id"] or "",
                 "messaging.message.body.size": len(request.body),
-                "ibex.memories_included": outcome.memories_included if outcome else 0,
+                "ibex.memories_included": outcome.memories_included,
             }
-            error = dead or (outcome.error if outcome else None)
-            self._tracer.record(request.trace_context, seconds, attributes, error)
+            self._tracer.record(request.trace_context, seconds, attributes, dead or outcome.error)
 
     def _log_reply(self, outcome: Outcome, fields: dict[str, Any]) -> None:
         if outcome.bug:
@@ -82,11 +85,7 @@ class Monitor:
             )
 
     def _count(
-        self,
-        request: Arrival,
-        outcome: Outcome | None,
-        dead: DeadLetterReason | None,
-        seconds: float,
+        self, request: Arrival, outcome: Outcome, dead: DeadLetterReason | None, seconds: float
     ) -> None:
         metrics = self.metrics
         metrics.duration.observe(seconds)
@@ -95,7 +94,7 @@ class Monitor:
             metrics.redeliveries.inc()
         if dead:
             metrics.dead_letters[dead].inc()
-        if outcome is None or dead not in (None, "internal_error"):
+        if dead and not (dead == "internal_error" and outcome.bug):  # a bug gets a reply too
             metrics.unanswered.inc()
             return
         (metrics.refused[outcome.error] if outcome.error else metrics.formatted).inc()

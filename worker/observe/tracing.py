@@ -96,7 +96,7 @@ class Tracer:
         attributes: Mapping[str, str | int],
         error: str | None,
     ) -> None:
-        """Record a span that has just ended. Nothing runs inside it, so none is held open."""
+        """Record a span after the fact, from its duration. It has no child spans."""
         span = self._tracer.start_span(
             self._name,
             self._extract(parent),

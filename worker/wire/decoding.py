@@ -1,6 +1,5 @@
 """From a message body to a JSON object, or to an error that names the cause."""
 
-import codecs
 import json
 from contextlib import suppress
 from encodings import aliases, normalize_encoding
@@ -9,23 +8,18 @@ from typing import Any
 
 import jiter
 
-from worker.wire.errors import RefusalError
-from worker.wire.json_values import levels
-from worker.wire.limits import MAX_DEPTH
+from ..limits import MAX_DEPTH
+from .errors import RefusalError
+from .json_values import levels
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_CHARSET_BY_BOM = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# A caller's label is looked up only if listed: Python also has codecs that are slow or no charset.
+# Only these may be named: Python also has codecs, such as punycode, that take quadratic time.
 _CHARSETS = {*aliases.aliases.values(), "koi8_u", "cp874"}
 # Clients set these by default, and text that is really in one of them is almost never valid UTF-8.
 _OUTRANKED_BY_UTF8 = {None, "utf_8", "ascii", "latin_1", "cp1252"}
-_GZIP_MAGIC = b"\x1f\x8b"
+_NOT_TEXT = (
+    "the request is not UTF-8 text. The usual causes: it is compressed, it is in another charset"
+    " that content_encoding does not name, or it is wrapped in a protocol's own envelope"
+)
 _TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
@@ -36,10 +30,6 @@ def decode(body: bytes, content_encoding: str | None = None) -> dict[str, Any]:
     if _is_too_deep(document):
         raise RefusalError("too_large", _TOO_DEEP)
     return document
-
-
-def charset_by_bom(data: bytes) -> str | None:
-    return next((name for bom, name in _CHARSET_BY_BOM.items() if data.startswith(bom)), None)
 
 
 def _charset_named(label: str) -> str | None:
@@ -57,23 +47,13 @@ def _json(body: bytes, charset: str | None) -> object:
 
 
 def _text(body: bytes, named: str | None) -> str:
-    if body.startswith(_GZIP_MAGIC):
-        raise RefusalError("invalid_json", "the request is gzip-compressed; send it uncompressed")
-    marked = charset_by_bom(body)
-    utf8 = None if b"\0" in body[:4] else "utf-8"  # JSON in UTF-8 has no NUL
-    unmarked = [utf8, named] if named in _OUTRANKED_BY_UTF8 else [named, utf8]
-    cause = "it looks like binary data, or UTF-16 with no byte order mark"
-    for charset in [marked] if marked else filter(None, unmarked):
-        try:
+    charsets: list[str] = [json.detect_encoding(body)]
+    if named and charsets == ["utf-8"]:
+        charsets = ["utf-8", named] if named in _OUTRANKED_BY_UTF8 else [named, "utf-8"]
+    for charset in charsets:
+        with suppress(LookupError, ValueError, RuntimeError):
             return body.decode(charset, "surrogatepass")
-        except UnicodeDecodeError as error:
-            cause = f"byte {error.start + 1} is not valid {error.encoding.upper()}"
-            cause += "" if marked else " (is it Windows-1252?)"
-        except (LookupError, ValueError, RuntimeError):
-            continue
-    raise RefusalError(
-        "invalid_json", f"the request is not UTF-8 text: {cause}; encode it as UTF-8"
-    )
+    raise RefusalError("invalid_json", _NOT_TEXT)
 
 
 def _parse(text: str) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from worker.formatting.types import Problem
+from ..formatting.types import Problem
 
 ErrorCode = Literal["invalid_json", "invalid_request", "too_large", "internal_error"]
 

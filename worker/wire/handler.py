@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ValidationError
 
-from worker.formatting.formatter import ContextFormatter
-from worker.formatting.markup import compact_json
-from worker.formatting.screening import capped
-from worker.formatting.text import repair_surrogates
-from worker.formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
-from worker.wire import limits, reply
-from worker.wire.decoding import decode
-from worker.wire.errors import ErrorCode, RefusalError, too_large
-from worker.wire.problems import path_as_sent, refusal_from
-from worker.wire.request import Request
+from .. import limits
+from ..config import FormatSettings
+from ..formatting.formatter import ContextFormatter
+from ..formatting.markup import compact_json
+from ..formatting.screening import capped
+from ..formatting.text import repair_surrogates
+from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
+from . import reply
+from .decoding import decode
+from .errors import ErrorCode, RefusalError, too_large
+from .problems import path_as_sent, refusal_from
+from .request import REQUEST_KEYS, Request
 
 
 @dataclass(slots=True, repr=False)
@@ -28,6 +30,7 @@ class Outcome:
     warnings: Sequence[FormatWarning] = ()
     error: ErrorCode | None = None
     bug: Exception | None = None
+    was_read: bool = True  # false if the body is no request, and may hide a nonce anywhere
 
 
 @dataclass(slots=True, frozen=True)
@@ -35,6 +38,13 @@ class Handler:
     formatter: ContextFormatter
     max_request_bytes: int = limits.MAX_REQUEST_BYTES
     max_reply_bytes: int = limits.MAX_REPLY_BYTES
+
+    @classmethod
+    def from_settings(cls, settings: FormatSettings) -> Self:
+        formatter = ContextFormatter(
+            settings.nonce_bytes, notice=settings.notice, harden=settings.harden
+        )
+        return cls(formatter, settings.max_request_bytes, settings.max_reply_bytes)
 
     def handle(self, body: bytes, content_encoding: str | None = None) -> Outcome:
         document: dict[str, Any] = {}
@@ -59,7 +69,9 @@ class Handler:
             refusal = RefusalError(code, "the formatter failed; the request is not at fault")
             answer = reply.write_refusal(refusal, metadata, self.max_reply_bytes)
         nonce = document.get("nonce")
-        return Outcome(answer, nonce if isinstance(nonce, str) else "", error=code, bug=bug)
+        nonce = nonce if isinstance(nonce, str) else ""
+        was_read = bool(document) and document.keys() <= REQUEST_KEYS
+        return Outcome(answer, nonce, error=code, bug=bug, was_read=was_read)
 
     def _format(self, document: dict[str, Any], warnings: list[FormatWarning]) -> FormattedContext:
         try:

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from worker.formatting.screening import MAX_FINDINGS
-from worker.formatting.types import Problem
-from worker.wire.errors import RefusalError
-from worker.wire.limits import MAX_ITEMS
-from worker.wire.shape import spellings
+from ..formatting.screening import MAX_FINDINGS
+from ..formatting.types import Problem
+from ..limits import MAX_ITEMS
+from .errors import RefusalError
+from .shape import spellings
 
 _PROBLEM_BY_TYPE = {
     "missing": "is required",

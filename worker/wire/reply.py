@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from worker.formatting.types import FormattedContext, FormatWarning, Manifest, Problem
-from worker.wire.errors import ErrorCode, RefusalError
+from ..formatting.types import FormattedContext, FormatWarning, Manifest, Problem
+from .errors import ErrorCode, RefusalError
 
 
 class _ReplyModel(BaseModel):

@@ -5,17 +5,17 @@ from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
-from worker.formatting.types import (
+from ..formatting.types import (
     FormatRequest,
     FormatWarning,
     Message,
     PackedMemories,
     ScoredMemory,
 )
-from worker.wire.json_values import with_objects_as_json
-from worker.wire.limits import MAX_ITEMS
-from worker.wire.shape import Id, Shape, invalid, lost_text
-from worker.wire.turns import AnyTurn
+from ..limits import MAX_ITEMS
+from .json_values import with_objects_as_json
+from .shape import Id, Shape, invalid, lost_text, spellings
+from .turns import AnyTurn
 
 
 class DirectiveObject(Shape):
@@ -139,3 +139,6 @@ class Request(Shape):
             harden=self.options is not None and self.options.harden,
             manifest=self.options is not None and self.options.manifest,
         )
+
+
+REQUEST_KEYS = {key for name in Request.model_fields for key in spellings(name)}

@@ -3,9 +3,9 @@
 from importlib.metadata import version
 from typing import Any, Final
 
-from worker.wire.reply import REPLY
-from worker.wire.request import Request
-from worker.wire.shape import spellings
+from .reply import REPLY
+from .request import Request
+from .shape import spellings
 
 _DIALECT: Final = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _NULL: Final = {"type": "null"}

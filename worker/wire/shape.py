@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, mod
 from pydantic.alias_generators import to_camel
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from worker.formatting.screening import MAX_FINDINGS
+from ..formatting.screening import MAX_FINDINGS
 
 _SHORT_NAMES: Final = {
     "recent_messages": ("messages",),

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
-from worker.formatting.markup import compact_json
-from worker.formatting.types import FormatWarning, Message
-from worker.wire.limits import MAX_ITEMS
-from worker.wire.shape import Id, Shape
+from ..formatting.markup import compact_json
+from ..formatting.types import FormatWarning, Message
+from ..limits import MAX_ITEMS
+from .shape import Id, Shape
 
 _BOOKKEEPING = frozenset({"cache_control", "caller", "index", "status", "toolset_name", "type"})
 

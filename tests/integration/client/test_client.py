@@ -1,0 +1,175 @@
+import asyncio
+import gc
+import json
+import logging
+
+import pika
+import pytest
+from opentelemetry.sdk.trace import TracerProvider
+
+from tests.support.stage import CONTENT, PASSWORD, context, request
+from worker import Problem
+from worker.client import (
+    AccessRefusedError,
+    ConnectionLostError,
+    FormatReply,
+    FormatterClient,
+    QueueFullError,
+    QueueNotFoundError,
+    ReplyTimeoutError,
+    RequestRefusedError,
+)
+
+
+@pytest.fixture
+async def client(stage):
+    async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=120) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def answered(served):
+    async with FormatterClient(served.broker.url, queue=served.queue, timeout=120) as opened:
+        yield opened
+
+
+async def taken_by_hand(stage):
+    [taken] = await asyncio.to_thread(stage.receive, 1, stage.queue)
+    return taken.properties
+
+
+def answer_by_hand(stage, asked, text):
+    reply = {"status": "ok", "assembled_context": text, "nonce": "N", "memories_included": 0}
+    body = json.dumps(reply | {"warnings": [], "metadata": {}})
+    properties = pika.BasicProperties(correlation_id=asked.correlation_id)
+    stage.channel.basic_publish("", asked.reply_to, body, properties)
+
+
+async def test_a_reply_is_typed(answered):
+    reply = await answered.format(request(tools=["\ud83d"], options={"manifest": True}))
+    assert reply.assembled_context == f"{context()}\n\n\ufffd"
+    assert (reply.warnings[0].code, reply.manifest.sections[1].name) == ("broken_unicode", "tools")
+    assert not any(secret in repr(reply) for secret in (reply.nonce, CONTENT))
+
+
+async def test_an_error_reply_is_raised(answered):
+    with pytest.raises(RequestRefusedError) as raised:
+        await answered.format({"tools": 1, "metadata": {"n": 1}})
+    assert (raised.value.code, raised.value.metadata) == ("invalid_request", {"n": 1})
+    assert raised.value.details == (Problem("tools", "must be a list"),)
+    with pytest.raises(RequestRefusedError, match="too_large"):
+        await answered.format({"directive": "x" * 2**24})
+
+
+async def test_ten_thousand_concurrent_calls_each_get_their_own_reply(answered):
+    replies = await asyncio.gather(*(answered.format(request(n)) for n in range(10_000)))
+    assert [reply.assembled_context for reply in replies] == list(map(context, range(10_000)))
+
+
+async def test_across_a_broker_restart_every_call_ends_and_the_client_reconnects(stage, client):
+    worker = stage.worker()
+    calls = [asyncio.create_task(client.format(request(n))) for n in range(10_000)]
+    await calls[1000]
+    stage.broker.kill()
+    during_outage = asyncio.create_task(asyncio.to_thread(stage.broker.start))
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    assert {type(result) for result in results} == {FormatReply, ConnectionLostError}
+    for number, result in enumerate(results):
+        assert isinstance(result, Exception) or result.assembled_context == context(number)
+    assert (await client.format(request())).assembled_context == context()
+    await during_outage
+    assert worker.events("session.failed") == []
+
+
+async def test_a_timeout_also_expires_the_request(stage, client):
+    stage.declare_topology()
+    with pytest.raises(ReplyTimeoutError, match="is a worker consuming"):
+        await client.format(request(), timeout=0.2)
+    assert stage.receive(1, stage.dead)[0].reason == "expired"
+
+
+async def test_late_and_duplicate_replies_are_dropped(stage, client, caplog):
+    caplog.set_level(logging.DEBUG)
+    stage.declare_topology()
+    abandoned = asyncio.create_task(client.format(request()))
+    late = await taken_by_hand(stage)
+    abandoned.cancel()
+    waiting = asyncio.create_task(client.format(request()))
+    asked = await taken_by_hand(stage)
+    for properties, text in [(late, "late"), (asked, "first"), (asked, "second")]:
+        answer_by_hand(stage, properties, text)
+    assert (await waiting).assembled_context == "first"
+    gc.collect()
+    ours = [record for record in caplog.records if not record.name.startswith("pika")]
+    assert [record for record in ours if record.levelno > logging.INFO] == []
+    assert not any(CONTENT in record.getMessage() for record in ours)
+
+
+async def test_trace_context_is_passed_on(stage, client):
+    stage.declare_topology()
+    with TracerProvider().get_tracer("test").start_as_current_span("upstream") as span:
+        call = asyncio.create_task(client.format(request()))
+    asked = await taken_by_hand(stage)
+    assert f"{span.get_span_context().trace_id:032x}" in asked.headers["traceparent"]
+    call.cancel()
+
+    call = asyncio.create_task(client.format(request(), trace_context={"traceparent": "given"}))
+    assert (await taken_by_hand(stage)).headers["traceparent"] == "given"
+    call.cancel()
+
+
+async def test_a_missing_or_full_queue(stage, client):
+    with pytest.raises(QueueNotFoundError, match=stage.queue):
+        await client.format(request())
+    full = {"x-max-length": 0, "x-overflow": "reject-publish"}
+    stage.channel.queue_declare(stage.queue, durable=True, arguments=full)
+    with pytest.raises(QueueFullError):
+        await client.format(request())
+
+
+async def test_abandoned_calls_to_a_missing_queue_keep_the_connection_and_leak_nothing(
+    stage, proxy
+):
+    def futures():
+        gc.collect()
+        return sum(type(thing) is asyncio.Future for thing in gc.get_objects())
+
+    proxy.listen()
+    async with FormatterClient(proxy.url, queue=stage.queue) as client:
+        before = futures()
+        for _ in range(20):
+            calls = [asyncio.create_task(client.format(request())) for _ in range(50)]
+            with pytest.raises(QueueNotFoundError):
+                await calls[0]
+            for call in calls:
+                call.cancel()
+            await asyncio.gather(*calls, return_exceptions=True)
+        with pytest.raises(QueueNotFoundError):
+            await client.format(request())
+        assert futures() < before + 200
+    assert proxy.connections == 1
+
+
+async def test_no_broker_or_a_wrong_password(stage, proxy):
+    with pytest.raises(ConnectionLostError, match="cannot reach"):
+        await FormatterClient(proxy.url).__aenter__()
+    with pytest.raises(AccessRefusedError, match="password") as raised:
+        await FormatterClient(stage.broker.url.replace(":guest@", f":{PASSWORD}@")).__aenter__()
+    assert PASSWORD not in repr(raised.value)
+
+
+async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
+    stage.declare_topology()
+    proxy.listen()
+    async with FormatterClient(proxy.url, queue=stage.queue) as client:
+        in_flight = asyncio.create_task(client.format(request()))
+        await taken_by_hand(stage)
+        proxy.__exit__()
+        with pytest.raises(ConnectionLostError):
+            await in_flight
+        with pytest.raises(ConnectionLostError, match="cannot reach"):
+            await client.format(request(), timeout=1)
+        waiting = asyncio.create_task(client.format(request()))
+        await asyncio.sleep(0)
+    with pytest.raises(ConnectionLostError):
+        await waiting

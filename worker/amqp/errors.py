@@ -1,0 +1,64 @@
+"""What can go wrong on the way to a worker and back. No message holds content or a password."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Final
+
+from aiormq.exceptions import AMQPError, ChannelAccessRefused, ChannelInvalidStateError
+
+from ..observe.redaction import printable
+
+
+class FormatterError(Exception):
+    """A call did not give a context."""
+
+
+class ConnectionLostError(FormatterError):
+    """The broker cannot be reached, or the connection ended before the reply came."""
+
+
+class AccessRefusedError(ConnectionLostError):
+    """Credentials, a virtual host, a certificate or permissions are wrong; retrying is no use."""
+
+
+class QueueNotFoundError(FormatterError):
+    """The queue does not exist."""
+
+
+class QueueFullError(FormatterError):
+    """The queue refused the message, which it does when at its length limit."""
+
+
+class ReplyTimeoutError(FormatterError, TimeoutError):
+    """No reply came in time."""
+
+
+TRANSPORT_ERRORS: Final = (AMQPError, ChannelInvalidStateError, OSError)
+
+
+def translate(error: BaseException | None) -> FormatterError:
+    """Our own error for the reason that aiormq gives when a channel or connection ends."""
+    if isinstance(error, FormatterError):
+        return error
+    if not isinstance(error, AMQPError | OSError):
+        return ConnectionLostError("the connection was closed, or the broker went silent")
+    # Only text arguments are kept: the others may be whole messages.
+    said = [printable(part) for part in error.args if isinstance(part, str)]
+    kind = AccessRefusedError if isinstance(error, ChannelAccessRefused) else ConnectionLostError
+    return kind(" ".join(said) or "the connection was closed")
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Raise only our own errors. aiormq also reports a lost connection as a CancelledError."""
+    try:
+        yield
+    except FormatterError:
+        raise
+    except TRANSPORT_ERRORS as error:
+        raise translate(error) from None
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise translate(None) from None

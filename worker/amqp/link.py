@@ -1,0 +1,137 @@
+"""One connection to the broker, with a time limit on opening it and on closing it."""
+
+import asyncio
+import random
+import ssl
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, cast
+
+import aio_pika
+from aiormq import Channel
+from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAuthenticationError
+from yarl import URL
+
+from .errors import (
+    TRANSPORT_ERRORS,
+    AccessRefusedError,
+    ConnectionLostError,
+    FormatterError,
+    translate,
+)
+from .tasks import spawn
+from .transport import BatchingTransport
+
+# aiormq drops a connection after 3 * (heartbeat + 1) seconds of silence.
+_HEARTBEAT_SECONDS = 5
+_CONNECT_SECONDS = 5
+_CLOSE_SECONDS = 2
+_ACK_LINGER_SECONDS = 0.25
+# By default aiormq's queues hold ten frames. Switching between its tasks then costs a sixth of a
+# worker's CPU, and a write to the full queue of a dead connection never returns. Our own limits on
+# messages in flight bound these queues instead.
+_UNBOUNDED = 0
+
+
+def backoff() -> Iterator[float]:
+    """Seconds between attempts. Jitter keeps workers from all returning at once."""
+    ceiling = 0.2
+    while True:
+        yield random.uniform(ceiling / 2, ceiling)
+        ceiling = min(ceiling * 2, 5)
+
+
+def address(url: URL) -> str:
+    return f"{url.host}:{url.port or (5671 if url.scheme == 'amqps' else 5672)}"
+
+
+def on_close(channel: Channel, callback: Callable[[FormatterError], object]) -> None:
+    def closed(closing: asyncio.Future[object]) -> None:
+        callback(translate(None if closing.cancelled() else closing.exception()))
+
+    channel.closing.add_done_callback(closed)
+
+
+async def flush_acks(channel: Channel, queue: str) -> None:
+    """Call before closing, or the last acks may be lost and their requests answered twice.
+
+    The broker does not answer an ack, so a passive declare proves that it has read them. The pause
+    is for quorum queues, whose channel holds acks back while it has many commands outstanding.
+    """
+    await asyncio.sleep(_ACK_LINGER_SECONDS)
+    await channel.queue_declare(queue, passive=True)
+
+
+class Link:
+    def __init__(self, connection: aio_pika.abc.AbstractConnection, url: URL) -> None:
+        assert connection.transport is not None
+        self._connection = connection
+        self._underlay = connection.transport.connection
+        # The public way to size this queue is a class attribute, which the host program shares.
+        self._underlay.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
+        self.url = url
+
+    @classmethod
+    async def open(cls, urls: Sequence[URL], purpose: str) -> Self:
+        """Connect to the first of `urls` that accepts the connection."""
+        failures = []
+        for url in urls:
+            query = {"heartbeat": str(_HEARTBEAT_SECONDS), "name": f"ibex-formatter {purpose}"}
+            connection = aio_pika.Connection(url.with_query({**query, **url.query}))
+            connection.kwargs["transport_factory"] = BatchingTransport()
+            try:
+                await connection.connect(timeout=_CONNECT_SECONDS)
+                return cls(connection, url)
+            except (*TRANSPORT_ERRORS, StopAsyncIteration) as error:
+                failures.append(_explain(error, url))
+        refused = any(isinstance(failure, AccessRefusedError) for failure in failures)
+        raise (AccessRefusedError if refused else ConnectionLostError)(
+            "; ".join(map(str, failures))
+        )
+
+    async def channel(self, *, confirms: bool = True) -> Channel:
+        """The underlying channel: aio-pika's own message type is slow and refuses odd input."""
+        if self._underlay.is_closed:
+            raise translate(None)
+        channel = await self._underlay.channel(
+            publisher_confirms=confirms, on_return_raises=True, frame_buffer_size=_UNBOUNDED
+        )
+        return cast(Channel, channel)
+
+    async def is_blocked(self) -> bool:
+        """Whether the broker has stopped reading from us, as it does during a resource alarm."""
+        try:
+            async with asyncio.timeout(0):
+                await self._underlay.ready()
+        except TimeoutError:
+            return True
+        return False
+
+    async def close(self) -> None:
+        # A blocked or silent broker never answers, so the closing is left to finish by itself.
+        await asyncio.wait([spawn(self._connection.close())], timeout=_CLOSE_SECONDS)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _explain(error: BaseException, url: URL) -> FormatterError:
+    broker = f"the broker at {address(url)}"
+    tls = error if isinstance(error, ssl.SSLError) else error.__cause__
+    if isinstance(error, ProbableAuthenticationError | AuthenticationError):
+        return AccessRefusedError(f"{broker} refused the user name or password")
+    # aiormq discards the broker's explanation here, and says only which frame it expected.
+    if isinstance(error, InvalidFrameError) and "Connection.OpenOk" in str(error):
+        return AccessRefusedError(
+            f"{broker} refused the virtual host (vhost) {url.path[1:] or '/'!r}:"
+            " it does not exist, or this user may not use it"
+        )
+    if isinstance(tls, ssl.SSLCertVerificationError):
+        return AccessRefusedError(f"{broker} has an untrusted certificate: {tls.verify_message}")
+    if isinstance(tls, ssl.SSLError) and "CERTIFICATE" in (tls.reason or ""):
+        return AccessRefusedError(f"{broker} wants a client certificate that it trusts")
+    if isinstance(error, TimeoutError):
+        return ConnectionLostError(f"{broker} did not answer in {_CONNECT_SECONDS} s")
+    return ConnectionLostError(f"cannot reach {broker}: {translate(error)}")

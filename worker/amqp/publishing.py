@@ -1,0 +1,38 @@
+"""Publish a message, and wait for the broker to confirm it."""
+
+import itertools
+import secrets
+from collections.abc import Iterator
+from typing import Final
+
+from aiormq import Channel
+from aiormq.exceptions import DeliveryError, PublishError
+from pamqp.commands import Basic
+
+from .errors import QueueFullError, QueueNotFoundError
+
+DIRECT_REPLY_TO: Final = "amq.rabbitmq.reply-to"
+PERSISTENT: Final = 2
+
+_DIRECT_REPLY_PREFIX = f"{DIRECT_REPLY_TO}."
+
+
+def message_ids() -> Iterator[str]:
+    """Ids that never repeat: aiormq confuses the confirms of two messages that share one."""
+    return map(f"{secrets.token_hex(8)}-{{}}".format, itertools.count())
+
+
+async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.Properties) -> None:
+    """Return once `queue` has the message."""
+    # Some RabbitMQ versions return every mandatory direct reply, even one that they delivered.
+    mandatory = not queue.startswith(_DIRECT_REPLY_PREFIX)
+    try:
+        await channel.basic_publish(
+            body, routing_key=queue, properties=properties, mandatory=mandatory, wait=False
+        )
+    except DeliveryError as error:
+        # The traceback and the confirm refer to each other, which would keep the body in memory.
+        error.__traceback__ = None
+        if isinstance(error, PublishError):
+            raise QueueNotFoundError(f"the queue {queue} does not exist") from None
+        raise QueueFullError(f"the queue {queue} is full") from None

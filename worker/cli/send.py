@@ -1,0 +1,136 @@
+"""Stream requests through the broker, a bounded number at a time, and report them in order."""
+
+import asyncio
+import contextlib
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from .. import config
+from ..amqp.errors import FormatterError
+from ..amqp.tasks import spawn
+from ..client.caller import Caller
+from ..limits import MAX_TIMEOUT_SECONDS
+from ..wire.handler import Handler
+from .exits import Exit, Failure
+from .on_broker import run_on_broker
+from .output import tell
+from .report import Report, json_option
+from .request_files import RequestFile, Source, file_argument
+
+_WINDOW = 64
+
+_Call = tuple[Source, asyncio.Task[bytes]]
+
+
+@click.command("send")
+@file_argument
+@json_option
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, MAX_TIMEOUT_SECONDS, min_open=True),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for each reply.",
+)
+def command(file: IO[bytes], as_json: bool, timeout: float) -> Exit:
+    """Send requests to the workers, and print their replies in order.
+
+    FILE and the output are as for `format`. Requests are sent as they are read, so FILE may be a
+    pipe that stays open. Stops with exit 3 at the first request that gets no reply.
+
+    \b
+    Example:
+      ibex-formatter send --json requests.jsonl > replies.jsonl
+    """
+    if math.isnan(timeout):
+        raise click.BadParameter("must be a number", param_hint="--timeout")
+    settings, report = config.load(config.Settings), Report(as_json)
+    run_on_broker(_send_all(settings, RequestFile(file), report, timeout), settings)
+    return report.exit_code
+
+
+async def _send_all(
+    settings: config.Settings, file: RequestFile, report: Report, timeout: float
+) -> None:
+    caller, handler = Caller(settings.urls, settings.queue), Handler.from_settings(settings)
+    calls: asyncio.Queue[_Call | Exception | None] = asyncio.Queue()
+    window = threading.Semaphore(_WINDOW)
+
+    async def ask(body: bytes) -> bytes:
+        # Refused here, since the broker would close the channel that the other requests share.
+        if len(body) > settings.max_request_bytes:
+            return handler.handle(body).body
+        return await caller.call(body, timeout, {})
+
+    def enqueue(item: Source | Exception | None) -> None:
+        calls.put_nowait((item, spawn(ask(item.body))) if isinstance(item, Source) else item)
+
+    await caller.open()
+    started = time.monotonic()
+    try:
+        _read_in_background(file.requests(), window, enqueue)
+        with _progress_bar() as bar:
+            progress = bar.add_task("", total=file.size())
+            while (item := await calls.get()) is not None:
+                if isinstance(item, Exception):
+                    raise item
+                source, call = item
+                place = file.place(source)
+                try:
+                    await asyncio.to_thread(report.add, place, await call)  # a pager may block it
+                except FormatterError as error:
+                    raise Failure(f"{place}: {error}", Exit.BROKER) from None
+                window.release()
+                answered = f"{report.formatted + report.refused:,} answered"
+                bar.update(progress, advance=len(source.body), description=answered)
+    finally:
+        await caller.close()
+    seconds = time.monotonic() - started
+    tell(f"{report.formatted:,} formatted, {report.refused:,} refused, in {seconds:.1f} s")
+
+
+def _read_in_background(
+    sources: Iterator[Source],
+    window: threading.Semaphore,
+    enqueue: Callable[[Source | Exception | None], None],
+) -> None:
+    """Read on a daemon thread, since a read from an open pipe cannot be cancelled."""
+    loop = asyncio.get_running_loop()
+
+    def hand_over(item: Source | Exception | None) -> None:
+        window.acquire()
+        with contextlib.suppress(RuntimeError):  # the command has ended, and its loop is closed
+            loop.call_soon_threadsafe(enqueue, item)
+
+    def read() -> None:
+        try:
+            for source in sources:
+                hand_over(source)
+        except Exception as error:
+            hand_over(error)
+        else:
+            hand_over(None)
+
+    threading.Thread(target=read, daemon=True).start()
+
+
+def _progress_bar() -> Progress:
+    return Progress(
+        BarColumn(),
+        TextColumn("{task.description}"),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        # Replies on the same terminal are progress enough, and a bar would garble them.
+        disable=not sys.stderr.isatty() or sys.stdout.isatty(),
+    )

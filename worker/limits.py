@@ -1,0 +1,9 @@
+"""How much one request may hold."""
+
+from typing import Final
+
+MAX_REQUEST_BYTES: Final = 8 * 2**20
+MAX_REPLY_BYTES: Final = 15 * 2**20  # under RabbitMQ's default of 16 MiB
+MAX_ITEMS: Final = 10_000
+MAX_DEPTH: Final = 64
+MAX_TIMEOUT_SECONDS: Final = 7 * 24 * 60 * 60  # the broker bounds a message's expiration

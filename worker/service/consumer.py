@@ -1,0 +1,150 @@
+"""The path of a request: delivery, format, confirmed reply or dead letter, and only then the ack.
+
+A delivery ends in one of two ways. `on_delivery` acknowledges it, or the session ends and the
+broker takes it back.
+"""
+
+import asyncio
+import dataclasses
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
+
+from aiormq import Channel
+from aiormq.abc import DeliveredMessage
+from pamqp.commands import Basic
+
+from ..amqp.errors import (
+    TRANSPORT_ERRORS,
+    ConnectionLostError,
+    QueueFullError,
+    QueueNotFoundError,
+)
+from ..amqp.letters import as_dead_letter
+from ..amqp.link import backoff
+from ..amqp.publishing import PERSISTENT, message_ids
+from ..amqp.topology import prepare_queues
+from ..config import Settings
+from ..observe.logs import log
+from ..observe.metrics import DeadLetterReason
+from ..observe.monitor import Arrival, Monitor
+from ..observe.redaction import describe_bug
+from ..observe.tracing import trace_context
+from ..wire.handler import Handler, Outcome
+from .acks import Acks
+from .replies import Publisher, TooLargeError
+
+# A larger body can take seconds, which would starve heartbeats and probes, so it goes to a thread.
+# There is only one thread, to bound the memory that parsing takes.
+_INLINE_BYTES = 2**19
+_large_requests = ThreadPoolExecutor(1, "large-requests")
+
+_SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)
+
+
+@dataclasses.dataclass(repr=False)
+class Consumer:
+    settings: Settings
+    monitor: Monitor
+    channel: Channel
+    publisher: Publisher
+    acks: Acks
+    end_session: Callable[[BaseException], None]
+
+    def __post_init__(self) -> None:
+        self._handler = Handler.from_settings(self.settings)
+        self._own_queues = (self.settings.queue, self.settings.dead_queue)
+        self._message_ids = message_ids()
+
+    async def on_delivery(self, message: DeliveredMessage) -> None:
+        delivery, properties = cast(Basic.Deliver, message.delivery), message.header.properties
+        tag = cast(int, delivery.delivery_tag)
+        self.acks.open(tag)
+        try:
+            request = Arrival(
+                message.body,
+                properties.correlation_id or properties.message_id,
+                properties.reply_to,
+                trace_context(properties.headers) if properties.headers else {},
+                delivery.redelivered,
+                time.perf_counter(),
+            )
+            outcome, dead = await self._answer(request, properties.content_encoding)
+            if dead:
+                await self._dead_letter(message, dead)
+            self.acks.finish(tag)
+            self.monitor.settled(request, outcome, dead)
+        except Exception as error:
+            self.end_session(error)
+
+    async def _answer(
+        self, request: Arrival, encoding: str | None
+    ) -> tuple[Outcome, DeadLetterReason | None]:
+        """Reply if possible. Returns what was formatted, and any reason for a dead letter."""
+        outcome = await _handle(self._handler, request.body, encoding)
+        if request.reply_to and not self._may_reply_to(request.reply_to):
+            return outcome, "reply_to_refused"
+        try:
+            # Deliveries come in bursts. Yielding here formats the whole burst before any of it is
+            # published, which makes better use of the processor's caches.
+            await asyncio.sleep(0)
+            try:
+                await self._reply(request, outcome.body)
+            except TooLargeError as error:
+                stricter = dataclasses.replace(self._handler, max_reply_bytes=error.limit)
+                outcome = await _handle(stricter, request.body, encoding)
+                await self._reply(request, outcome.body)
+        except QueueNotFoundError:
+            return outcome, "reply_unroutable"
+        except (QueueFullError, TooLargeError):
+            return outcome, "reply_rejected"
+        except _SESSION_ERRORS:
+            raise
+        except Exception as bug:
+            log.error("reply.failed", **describe_bug(bug))
+            return outcome, "internal_error"
+        return outcome, "internal_error" if outcome.bug else None
+
+    def _may_reply_to(self, queue: str) -> bool:
+        pattern = self.settings.reply_to_pattern
+        return queue not in self._own_queues and (not pattern or bool(pattern.fullmatch(queue)))
+
+    async def _reply(self, request: Arrival, body: bytes) -> None:
+        queue = request.reply_to or self.settings.reply_queue
+        properties = Basic.Properties(
+            content_type="application/json",
+            delivery_mode=PERSISTENT,
+            correlation_id=request.correlation_id,
+            message_id=next(self._message_ids),
+            headers=cast("dict[str, Any]", request.trace_context) or None,
+        )
+        try:
+            await self.publisher.reply(queue, body, properties)
+        except QueueNotFoundError:
+            if queue != self.settings.reply_queue or not self.settings.declare:
+                raise
+            await prepare_queues(self.channel, self.settings)
+            await self.publisher.reply(queue, body, properties)
+
+    async def _dead_letter(self, message: DeliveredMessage, reason: DeadLetterReason) -> None:
+        """Retry until the letter is confirmed. Requeueing would use up the delivery limit."""
+        frame_max = self.channel.connection.connection_tune.frame_max
+        properties = as_dead_letter(message.header.properties, reason, frame_max)
+        for delay in backoff():
+            try:
+                await self.publisher.dead_letter(self.settings.dead_queue, message.body, properties)
+            except (QueueNotFoundError, QueueFullError, TooLargeError) as error:
+                log.error("dead_letter.refused", cause=str(error), retry_in_s=round(delay, 1))
+                if isinstance(error, QueueNotFoundError) and self.settings.declare:
+                    await prepare_queues(self.channel, self.settings)
+                await asyncio.sleep(delay)
+            else:
+                return
+
+
+async def _handle(handler: Handler, body: bytes, encoding: str | None) -> Outcome:
+    if not _INLINE_BYTES < len(body) <= handler.max_request_bytes:
+        return handler.handle(body, encoding)
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_large_requests, handler.handle, body, encoding)

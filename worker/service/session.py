@@ -1,0 +1,121 @@
+"""One session with the broker: connect, declare, consume, and drain when asked to stop.
+
+Any fault ends the whole session, and the broker takes back whatever was not acknowledged.
+"""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+from aiormq import Channel
+from yarl import URL
+
+from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
+from ..amqp.link import Link, address, flush_acks, on_close
+from ..amqp.topology import prepare_queues
+from ..config import Settings
+from ..observe.logs import log
+from ..observe.monitor import Monitor
+from ..observe.redaction import describe_bug
+from .acks import Acks
+from .consumer import Consumer
+from .readiness import keep_probing, obstacles, probe
+from .replies import Publisher
+
+
+class Session:
+    def __init__(self, settings: Settings, monitor: Monitor) -> None:
+        self._settings = settings
+        self._monitor = monitor
+        self._tasks: list[asyncio.Task[None]] = []
+        self._ended: asyncio.Future[BaseException | None] = asyncio.Future()
+        self._stopping = asyncio.Event()
+        self.connected = False
+        self.consuming = False
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    async def run(self, urls: Sequence[URL]) -> None:
+        """Return after `stop`, once every request taken is settled. Raise if anything breaks."""
+        with translated_errors():
+            async with (
+                await Link.open(urls, "consumer") as inbound,
+                await Link.open([inbound.url], "publisher") as outbound,
+            ):
+                self.connected = True
+                channel = await inbound.channel(confirms=False)
+                acks = Acks(channel)
+                self._monitor.metrics.in_flight.set_function(acks.__len__)
+                self._start(self._consume(channel, outbound, acks))
+                self._start(self._check_publishing(outbound, acks))
+                self._start(self._acknowledge(channel, acks))
+                try:
+                    if cause := await self._ended:
+                        raise cause
+                finally:
+                    self._report("reconnecting")
+                    self._monitor.metrics.in_flight.set_function(int)
+                    for task in self._tasks:
+                        task.cancel()
+                    await asyncio.wait(self._tasks)
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        def end_on_failure(task: asyncio.Task[None]) -> None:
+            cause = translate(None) if task.cancelled() else task.exception()
+            if cause and not self._ended.done():
+                self._end(cause)
+            elif cause and not isinstance(cause, (FormatterError, *TRANSPORT_ERRORS)):
+                log.error("session.failed", **describe_bug(cause))
+
+        self._tasks.append(asyncio.create_task(work))
+        self._tasks[-1].add_done_callback(end_on_failure)
+
+    async def _consume(self, channel: Channel, outbound: Link, acks: Acks) -> None:
+        settings = self._settings
+        await prepare_queues(channel, settings)
+        # Take no request until we can reply, since each one given back nears its delivery limit.
+        transactional = await outbound.channel(confirms=False)
+        await transactional.tx_select()
+        await probe(transactional)
+        self._start(keep_probing(transactional))
+
+        replies = await outbound.channel()
+        publisher = Publisher(outbound, replies)
+        on_close(channel, self._end)
+        on_close(replies, self._end)
+        cancelled = FormatterError(
+            f"the broker cancelled the consumer: is {settings.queue} deleted?"
+        )
+        channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
+        consumer = Consumer(settings, self._monitor, channel, publisher, acks, self._end)
+        await channel.basic_qos(prefetch_count=settings.prefetch)
+        self.consuming = True
+        await channel.basic_consume(settings.queue, consumer.on_delivery, consumer_tag="formatter")
+        self._report(None)
+        log.info("worker.ready", broker=address(outbound.url), queue=settings.queue)
+
+        await self._stopping.wait()
+        await channel.basic_cancel("formatter")
+        acks.drain()
+
+    async def _acknowledge(self, channel: Channel, acks: Acks) -> None:
+        await acks.run()
+        await flush_acks(channel, self._settings.queue)
+        self._end(None)
+
+    def _end(self, cause: BaseException | None) -> None:
+        if not self._ended.done():
+            self._ended.set_result(cause)
+
+    def _report(self, reason: str | None) -> None:
+        self._monitor.not_ready_reason = "stopping" if self._stopping.is_set() else reason
+
+    async def _check_publishing(self, outbound: Link, acks: Acks) -> None:
+        """Report not ready while replies are held up. That passes, so the session goes on."""
+        async for problem in obstacles(outbound, acks):
+            self._report(problem or (None if self.consuming else "starting"))
+            if problem:
+                log.warning("broker.blocked", cause=problem)
+            else:
+                log.info("broker.unblocked")

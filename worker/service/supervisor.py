@@ -1,0 +1,68 @@
+"""Keep a session going, one after another, until told to stop."""
+
+import asyncio
+import gc
+import time
+from collections import deque
+
+from ..amqp.errors import AccessRefusedError, FormatterError
+from ..amqp.link import backoff
+from ..config import Settings
+from ..observe.logs import log
+from ..observe.monitor import Monitor
+from ..observe.redaction import describe_bug
+from .session import Session
+
+# Only a session this long resets the backoff, or a fault right after each start would loop hot.
+_HEALTHY_SECONDS = 5
+
+
+async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[None]) -> bool:
+    """Return whether every request taken was settled. Raise if we are refused from the start."""
+    urls, delays = deque(settings.urls), backoff()
+    ever_connected = False
+    while not stop.done():
+        session, started = Session(settings, monitor), time.monotonic()
+        running = asyncio.create_task(session.run(tuple(urls)), name="session")
+        await asyncio.wait([running, stop], return_when=asyncio.FIRST_COMPLETED)
+        if not running.done():
+            return await _wind_down(session, running)
+
+        error = running.exception()
+        assert error is not None, "a session returns only when stopped"
+        ever_connected |= session.connected
+        if isinstance(error, AccessRefusedError) and not ever_connected:
+            raise error
+        if session.consuming and time.monotonic() - started > _HEALTHY_SECONDS:
+            delays = backoff()
+        delay = next(delays)
+        monitor.not_ready_reason = _report(error, session, retry_in_s=round(delay, 1))
+        monitor.metrics.reconnects.inc()
+        urls.rotate(-1)
+        gc.collect()  # dead connections are cycles, and may hold a whole window of bodies
+        await asyncio.wait([stop], timeout=delay)
+    return True
+
+
+async def _wind_down(session: Session, running: asyncio.Task[None]) -> bool:
+    session.stop()
+    if not session.consuming:
+        running.cancel()
+    await asyncio.wait([running])
+    if running.cancelled() or (error := running.exception()) is None:
+        return True
+    _report(error, session)
+    return not session.consuming
+
+
+def _report(error: BaseException, session: Session, **fields: float) -> str:
+    if not isinstance(error, FormatterError):
+        log.error("session.failed", **describe_bug(error), **fields)
+        return "the session failed; see the log"
+    if session.consuming:
+        log.warning("broker.lost", cause=str(error), **fields)
+    elif session.connected:
+        log.error("broker.unusable", cause=str(error), **fields)
+    else:
+        log.warning("broker.unreachable", cause=str(error), **fields)
+    return str(error)
