@@ -1,6 +1,6 @@
 services:
   rabbitmq:
-    image: rabbitmq:4.2-management
+    image: ${RABBITMQ_IMAGE:-rabbitmq:4.2-management}
     hostname: rabbitmq # the node's data is stored under its name
     environment:
       RABBITMQ_DEFAULT_USER: ${RABBITMQ_USER:-guest}

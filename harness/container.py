@@ -4,8 +4,7 @@ import docker
 from testcontainers.community.rabbitmq import RabbitMqContainer
 
 from harness.base import Broker
-
-IMAGE = "rabbitmq:4.2-management"
+from harness.install import IMAGE
 
 
 def engine_answers() -> bool:

@@ -1,10 +1,13 @@
 """Find `rabbitmq-server`, or install it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+IMAGE = os.environ.get("RABBITMQ_IMAGE") or "rabbitmq:4.2-management"
 
 _DEBIAN_SCRIPTS = Path("/usr/lib/rabbitmq/bin")
 
@@ -21,13 +24,16 @@ def rabbitmq_scripts() -> Path:
         return _DEBIAN_SCRIPTS if wrapped else Path(found).parent
 
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = cache / "ibex-context-formatter" / "rabbitmq-4.2"
+    version = re.match(r"[\d.]*", IMAGE.rpartition(":")[2])[0] or "*"
+    prefix = cache / "ibex-context-formatter" / f"rabbitmq-{version}"
     if (prefix / "bin" / "rabbitmq-server").exists():
         return prefix / "bin"
     if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
-        print(f"Installing RabbitMQ 4.2 from conda-forge into {prefix}", file=sys.stderr)
+        print(f"Installing RabbitMQ {version} from conda-forge into {prefix}", file=sys.stderr)
         channel = ["--override-channels", "--channel", "conda-forge"]
-        _run(conda, "create", "-qy", "--prefix", str(prefix), *channel, "rabbitmq-server=4.2")
+        _run(
+            conda, "create", "-qy", "--prefix", str(prefix), *channel, f"rabbitmq-server={version}"
+        )
         return prefix / "bin"
 
     if _DEBIAN_SCRIPTS.is_dir():
