@@ -21,6 +21,8 @@ from .formatting.types import (
     Problem,
     ScoredMemory,
     SectionSpan,
+    ToolCall,
+    ToolResult,
 )
 
 __all__ = [
@@ -38,4 +40,6 @@ __all__ = [
     "Problem",
     "ScoredMemory",
     "SectionSpan",
+    "ToolCall",
+    "ToolResult",
 ]

@@ -104,6 +104,7 @@ class FormatSettings(_Environment):
     nonce_bytes: int = Field(DEFAULT_NONCE_BYTES, ge=1, le=MAX_NONCE_BYTES)
     notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
     harden: bool = False
+    wrap_tool_results: bool = False
 
 
 class HttpSettings(_Environment):
@@ -126,28 +127,29 @@ class BrokerSettings(_Environment):
 
     @property
     def urls(self) -> tuple[URL, ...]:
-        return parse_urls(self.amqp_url.get_secret_value())
+        """Read afresh each time, since the password in a file may have been rotated."""
+        name, text = f"{PREFIX}AMQP_URL", self.amqp_url.get_secret_value()
+        if self.amqp_url_file is not None:
+            name += "_FILE"
+            try:
+                text = self.amqp_url_file.read_text("utf-8-sig")
+            except (OSError, UnicodeError) as error:
+                cause = error.strerror if isinstance(error, OSError) else "not UTF-8"
+                raise SettingsError(f"{name}: cannot be read ({cause})") from None
+        try:
+            return parse_urls(text)
+        except ValueError as error:
+            raise SettingsError(f"{name}: {error}") from None
 
     @property
     def dead_queue(self) -> str:
         return f"{self.queue}.dead"
 
     @model_validator(mode="after")
-    def _resolve_url(self) -> Self:
-        name = f"{PREFIX}AMQP_URL"
-        if self.amqp_url_file is not None:
-            if "amqp_url" in self.model_fields_set:
-                raise ValueError(f"{name} and {name}_FILE are both set; keep one")
-            name += "_FILE"
-            try:
-                self.amqp_url = SecretStr(self.amqp_url_file.read_text("utf-8-sig"))
-            except (OSError, UnicodeError) as error:
-                cause = error.strerror if isinstance(error, OSError) else "not UTF-8"
-                raise ValueError(f"{name}: cannot be read ({cause})") from None
-        try:
-            parse_urls(self.amqp_url.get_secret_value())
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
+    def _has_one_good_url(self) -> Self:
+        if self.amqp_url_file is not None and "amqp_url" in self.model_fields_set:
+            raise ValueError(f"{PREFIX}AMQP_URL and {PREFIX}AMQP_URL_FILE are both set; keep one")
+        _ = self.urls
         return self
 
 

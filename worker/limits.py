@@ -7,3 +7,5 @@ MAX_REPLY_BYTES: Final = 15 * 2**20  # under RabbitMQ's default of 16 MiB
 MAX_ITEMS: Final = 10_000
 MAX_DEPTH: Final = 64
 MAX_TIMEOUT_SECONDS: Final = 7 * 24 * 60 * 60  # the broker bounds a message's expiration
+# A larger body can take seconds to format, which an event loop cannot spare.
+MAX_INLINE_BYTES: Final = 2**19

@@ -1,11 +1,22 @@
-"""Tests and repairs on one piece of text. Each takes time linear in its length."""
+"""Broken and hidden characters. Each function takes time linear in the length of its text."""
 
 import re
+from typing import Final
+
+# These are the insides of character classes.
+LINE_BREAKS: Final = "\n\r\u2028\u2029"
+HIDDEN: Final = "\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
+ZERO_WIDTH: Final = (
+    "\u034f\u180b-\u180f\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef"
+)
+
+ANSI_CONTROL_SEQUENCE: Final = r"\x1b\[[0-?]*+[ -/]*+[@-~]"
+_ANSI_STRING = r"\x1b[\]PX^_][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # such as a link or a window title
+_ANSI_SHORT = r"\x1b(?:[()][0-B]|[78=>cDEM])"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL_OR_LINE_BREAK = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
-_FORGED_TURN = re.compile("\n(?i:system|developer|user|assistant|tool):")
+_CONTROL_OR_LINE_BREAK = re.compile(f"[\0-\x1f\x7f-\x9f{LINE_BREAKS}]")
+_LINE_BREAK = re.compile(f"\r\n|[{LINE_BREAKS}]")
 
 
 def _flag(region: str) -> str:
@@ -15,26 +26,33 @@ def _flag(region: str) -> str:
 # Three flags are spelt with tag characters. They match first, so that they can be put back.
 _FLAG_OR_HIDDEN = re.compile(
     f"({_flag('gbeng')}|{_flag('gbsct')}|{_flag('gbwls')})"
-    "|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
+    f"|{ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{HIDDEN}]"
 )
+_ZERO_WIDTH_RUN = re.compile(f"[{ZERO_WIDTH}]{{4,}}")
 
-# The same characters in UTF-8: ASCII controls are one byte, the rest start with one of three.
-_HIDDEN_BY_FIRST_BYTE = {
-    0xC2: re.compile(b"\xc2[\x80-\x9f]"),
-    0xE2: re.compile(b"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])"),
-    0xF3: re.compile(b"\xf3\xa0[\x80\x81]"),
+# The same in UTF-8, by first byte, since a pattern that starts with a literal is found quickly.
+# Emoji and some scripts use two kinds of zero-width character, so those count only in a run.
+_RUN = rb"..(?:\xe2\x80[\x8b-\x8d]|\xef\xb8[\x80-\x8f]){3}"
+_SUSPECT_BY_FIRST_BYTE = {
+    0xC2: re.compile(rb"\xc2[\x80-\x9f]"),
+    0xCD: re.compile(rb"\xcd\x8f"),
+    0xE1: re.compile(rb"\xe1\xa0[\x8b-\x8f]"),
+    0xE2: re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa0-\xa9]|%s)" % _RUN),
+    0xEF: re.compile(rb"\xef(?:\xbb\xbf|%s)" % _RUN),
+    0xF3: re.compile(rb"\xf3\xa0"),
 }
-_ORDINARY_BYTES = bytes({*b"\t\n\r", *range(0x20, 0x100)} - {0x7F, *_HIDDEN_BY_FIRST_BYTE})
+_PLAIN_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
+_HARMLESS_BYTES = bytes({*range(0x80, 0x100)} - _SUSPECT_BY_FIRST_BYTE.keys())
 
 
 def is_ordinary(text: str) -> bool:
-    """Rule out surrogates and hidden characters, far faster than a scan by character would."""
+    """A quick test for surrogates and hidden characters. False means that there may be some."""
     try:
-        data = text.encode()
+        rest = text.encode().translate(None, _PLAIN_ASCII)
     except UnicodeEncodeError:
         return False
-    for byte in set(data.translate(None, _ORDINARY_BYTES)):
-        if byte < 0x80 or _HIDDEN_BY_FIRST_BYTE[byte].search(data):
+    for byte in rest and set(rest.translate(None, _HARMLESS_BYTES)):
+        if byte < 0x80 or _SUSPECT_BY_FIRST_BYTE[byte].search(rest):
             return False
     return True
 
@@ -50,17 +68,18 @@ def repair_surrogates(text: str) -> str:
 
 
 def remove_hidden(text: str) -> str:
-    return "".join(filter(None, _FLAG_OR_HIDDEN.split(text)))
+    if is_ordinary(text):
+        return text
+    # Runs go last, since removing what lies between two short ones makes a long one.
+    return _ZERO_WIDTH_RUN.sub("", "".join(filter(None, _FLAG_OR_HIDDEN.split(text))))
 
 
 def is_one_clean_line(text: str) -> bool:
     return _CONTROL_OR_LINE_BREAK.search(text) is None
 
 
-def forges_turn(text: str) -> bool:
-    # One kind of line break gives the pattern a literal to skip to.
-    text = text.replace("\r", "\n").replace("\u2028", "\n").replace("\u2029", "\n")
-    return "\n" in text and _FORGED_TURN.search(text) is not None
+def as_one_clean_line(text: str) -> str:
+    return _CONTROL_OR_LINE_BREAK.sub(" ", text)
 
 
 def indent_later_lines(text: str) -> str:

@@ -4,7 +4,7 @@ No repr here shows a caller's text, since any of it may quote a nonce. The input
 which makes them several times cheaper to build; `format()` checks them and never changes them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal
 
@@ -29,28 +29,68 @@ class Directive:
 
 
 @dataclass(slots=True, repr=False)
+class ToolCall:
+    """A model's call of a tool. The arguments are written verbatim."""
+
+    name: str
+    arguments: str = ""
+    id: str = ""
+
+
+@dataclass(slots=True, repr=False)
+class ToolResult:
+    """What a tool returned. The name is written only where there is no id."""
+
+    content: "str | Sequence[Part]"
+    id: str = ""
+    name: str = ""
+    failed: bool = False
+
+
+@dataclass(slots=True, repr=False)
+class OmittedPart:
+    """A part that is not text, such as an image. Only its type is written."""
+
+    type: str
+
+
+Part = str | ToolCall | ToolResult | OmittedPart
+
+
+@dataclass(slots=True, repr=False)
 class Message:
-    """One turn of the conversation."""
+    """One turn of the conversation: a text, or parts that are written one a line."""
 
     role: str
-    content: str
+    content: str | Sequence[Part]
+    speaker: str = ""
 
 
 @dataclass(slots=True, repr=False)
 class ScoredMemory:
-    """One untrusted memory. The score is the packer's, and has no effect on the output."""
+    """One untrusted memory. The score is the packer's, and has no effect on the output.
 
-    memory_id: str
-    category: str
+    With no id it is numbered by its place in the list. With no category it comes after all others.
+    """
+
+    memory_id: str | None
+    category: str | None
     content: str
     composite_score: float = 0.0
+
+
+@dataclass(slots=True, repr=False)
+class AttributedMemory(ScoredMemory):
+    """A memory whose tag has further attributes. Their names are not checked again."""
+
+    attributes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True, repr=False)
 class PackedMemories:
     """The memories that the packer chose. Every one of them is written."""
 
-    memories: Sequence[ScoredMemory] = ()
+    memories: Iterable[ScoredMemory] = ()
 
 
 @dataclass(slots=True, repr=False)
@@ -58,19 +98,20 @@ class FormatRequest:
     """Everything one context is made from."""
 
     directive: Directive | str | None = None
-    recent_messages: Sequence[Message] = ()
+    recent_messages: Iterable[Message] = ()
     packed: PackedMemories | None = None
-    tool_schemas: Sequence[str | Mapping[str, Any]] | None = None
+    tool_schemas: Iterable[str | Mapping[str, Any]] | Mapping[str, Any] | None = None
     nonce: str | None = None
     harden: bool = field(default=False, kw_only=True)
     manifest: bool = field(default=False, kw_only=True)
+    wrap_tool_results: bool = field(default=False, kw_only=True)
 
 
 @dataclass(slots=True, frozen=True)
 class FormatWarning:
     """Something the caller should know about the text at `path`."""
 
-    code: WarningCode
+    code: WarningCode | str  # a later worker may send a client another
     path: str | None = None
 
 
@@ -78,7 +119,7 @@ class FormatWarning:
 class SectionSpan:
     """Where a section lies in the context, in UTF-8 bytes; `end` is exclusive."""
 
-    name: SectionName
+    name: SectionName | str
     start: int
     end: int
 
@@ -94,22 +135,32 @@ class MemorySpan:
 
 
 @dataclass(slots=True, frozen=True)
+class Span:
+    """Where the notice lies in the context, in UTF-8 bytes; `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+@dataclass(slots=True, frozen=True)
 class Manifest:
     """A map of the context, in output order."""
 
     sections: tuple[SectionSpan, ...]
     memories: tuple[MemorySpan, ...]
+    notice: Span | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True, frozen=True)
 class FormattedContext:
-    """The result of one assembly."""
+    """The result of one assembly. `sections` holds the text of each that is present, in order."""
 
     assembled_context: str = field(repr=False)
     nonce: str = field(repr=False)
     memories_included: int
     warnings: tuple[FormatWarning, ...] = ()
     manifest: Manifest | None = None
+    sections: Mapping[SectionName, str] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass(slots=True, frozen=True)

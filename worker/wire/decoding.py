@@ -3,14 +3,11 @@
 import json
 from contextlib import suppress
 from encodings import aliases, normalize_encoding
-from itertools import islice
 from typing import Any
-
-import jiter
 
 from ..limits import MAX_DEPTH
 from .errors import RefusalError
-from .json_values import levels
+from .json_values import RepeatedKeyError, is_deeper_than, parse, parse_utf8
 
 # Only these may be named: Python also has codecs, such as punycode, that take quadratic time.
 _CHARSETS = {*aliases.aliases.values(), "koi8_u", "cp874"}
@@ -20,6 +17,7 @@ _NOT_TEXT = (
     "the request is not UTF-8 text. The usual causes: it is compressed, it is in another charset"
     " that content_encoding does not name, or it is wrapped in a protocol's own envelope"
 )
+_REPEATED_KEY = "an object has the same key twice, so one value would be lost"
 _TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
@@ -27,7 +25,7 @@ def decode(body: bytes, content_encoding: str | None = None) -> dict[str, Any]:
     document = _json(body, _charset_named(content_encoding) if content_encoding else None)
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))
-    if _is_too_deep(document):
+    if is_deeper_than(document, MAX_DEPTH):
         raise RefusalError("too_large", _TOO_DEEP)
     return document
 
@@ -40,9 +38,10 @@ def _charset_named(label: str) -> str | None:
 
 def _json(body: bytes, charset: str | None) -> object:
     if charset in _OUTRANKED_BY_UTF8:
-        with suppress(ValueError):
-            return jiter.from_json(body, cache_mode="keys", catch_duplicate_keys=True)
-    # The standard library is slower, but takes half a surrogate pair and explains itself.
+        try:
+            return parse_utf8(body)
+        except ValueError:
+            pass  # the slower parser accepts more, and explains what it does not
     return _parse(_text(body, charset))
 
 
@@ -60,7 +59,9 @@ def _parse(text: str) -> object:
     if not text or text.isspace():
         raise RefusalError("invalid_json", "the request is empty; send a JSON object")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return parse(text)
+    except RepeatedKeyError:
+        raise RefusalError("invalid_request", _REPEATED_KEY) from None
     except RecursionError:
         raise RefusalError("too_large", _TOO_DEEP) from None
     except json.JSONDecodeError as error:
@@ -71,23 +72,9 @@ def _parse(text: str) -> object:
     raise RefusalError("invalid_json", f"the request is not valid JSON: {cause}")
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise RefusalError(
-            "invalid_request", "an object has the same key twice, so one value would be lost"
-        )
-    return members
-
-
 def _not_an_object(document: object) -> str:
     if isinstance(document, str) and document.lstrip().startswith(("{", "[")):
         return "the request is a JSON string that holds JSON: it was encoded twice; encode it once"
     if isinstance(document, list):
         return "the request is a list; send each request as its own JSON object"
     return "the request must be a JSON object"
-
-
-def _is_too_deep(document: dict[str, Any]) -> bool:
-    too_deep = next(islice(levels(document), MAX_DEPTH - 1, None), ())
-    return any(isinstance(value, dict | list) for value in too_deep)

@@ -21,6 +21,14 @@ class RefusalError(Exception):
         return cls(code, f"{problems[0]}{more}", problems)
 
 
+class BadFieldsError(Exception):
+    """Problems with the value being read, each under one of its keys or, with None, its own."""
+
+    def __init__(self, problems: Sequence[tuple[str | None, str]]) -> None:
+        super().__init__()
+        self.problems = problems
+
+
 def too_large(what: str, size: int, limit: int) -> RefusalError:
     return RefusalError(
         "too_large", f"{what} is {size:,} bytes and the limit is {limit:,}; send less text"

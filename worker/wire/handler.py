@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pydantic import ValidationError
-
 from .. import limits
 from ..config import FormatSettings
 from ..formatting.formatter import ContextFormatter
-from ..formatting.markup import compact_json
 from ..formatting.screening import capped
 from ..formatting.text import repair_surrogates
 from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
 from . import reply
 from .decoding import decode
 from .errors import ErrorCode, RefusalError, too_large
-from .problems import path_as_sent, refusal_from
-from .request import REQUEST_KEYS, Request
+from .json_values import to_json
+from .request import Request, RequestReader
+from .shape import keys_of
 
 
 @dataclass(slots=True, repr=False)
@@ -42,7 +40,10 @@ class Handler:
     @classmethod
     def from_settings(cls, settings: FormatSettings) -> Self:
         formatter = ContextFormatter(
-            settings.nonce_bytes, notice=settings.notice, harden=settings.harden
+            settings.nonce_bytes,
+            notice=settings.notice,
+            harden=settings.harden,
+            wrap_tool_results=settings.wrap_tool_results,
         )
         return cls(formatter, settings.max_request_bytes, settings.max_reply_bytes)
 
@@ -55,8 +56,10 @@ class Handler:
             document = decode(body, content_encoding)
             warnings: list[FormatWarning] = []
             metadata = _metadata_json(document, warnings)
-            context = self._format(document, warnings)
-            warnings = _as_sent([*warnings, *context.warnings], document)
+            reader = RequestReader(document)
+            context = self._format(reader)
+            if reader.warnings or context.warnings:
+                warnings = _as_sent([*warnings, *reader.warnings], context.warnings, reader)
             answer = reply.write_context(context, warnings, metadata)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
@@ -70,16 +73,14 @@ class Handler:
             answer = reply.write_refusal(refusal, metadata, self.max_reply_bytes)
         nonce = document.get("nonce")
         nonce = nonce if isinstance(nonce, str) else ""
-        was_read = bool(document) and document.keys() <= REQUEST_KEYS
+        was_read = bool(document) and document.keys() <= keys_of(Request).keys()
         return Outcome(answer, nonce, error=code, bug=bug, was_read=was_read)
 
-    def _format(self, document: dict[str, Any], warnings: list[FormatWarning]) -> FormattedContext:
+    def _format(self, reader: RequestReader) -> FormattedContext:
         try:
-            return self.formatter.format(Request.model_validate(document).plain(warnings))
-        except ValidationError as error:
-            raise refusal_from(error, document) from None
+            return self.formatter.format(reader.read())
         except InvalidRequestError as error:
-            problems = [Problem(path_as_sent(p.path, document), p.problem) for p in error.problems]
+            problems = [Problem(reader.path_as_sent(p.path), p.problem) for p in error.problems]
             raise RefusalError.of("invalid_request", problems) from None
 
 
@@ -88,7 +89,7 @@ def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> s
     if not isinstance(metadata := document.get("metadata"), dict):
         return None
     try:
-        text = compact_json(metadata)
+        text = to_json(metadata)
     except ValueError:
         problem = Problem("metadata", "must hold no NaN or infinity")
         raise RefusalError.of("invalid_request", [problem]) from None
@@ -97,8 +98,12 @@ def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> s
     return repaired
 
 
-def _as_sent(warnings: list[FormatWarning], document: dict[str, Any]) -> list[FormatWarning]:
-    return [
-        FormatWarning(warning.code, warning.path and path_as_sent(warning.path, document))
-        for warning in capped(warnings)
+def _as_sent(
+    on_reading: list[FormatWarning], on_formatting: Sequence[FormatWarning], reader: RequestReader
+) -> list[FormatWarning]:
+    located = [
+        FormatWarning(warning.code, warning.path and reader.path_as_sent(warning.path))
+        for warning in on_formatting
     ]
+    # The turns of one item can repeat a warning.
+    return list(capped(list(dict.fromkeys(on_reading + located))))

@@ -1,27 +1,70 @@
-"""Whole-value operations on parsed JSON that avoid a Python call for each member."""
+"""Parse and write JSON fast, with exactly the standard library's results.
+
+jiter and orjson do the work, and the standard library takes what they refuse, such as half a
+surrogate pair.
+"""
 
 import gc
+import json
 from collections.abc import Iterator
+from operator import countOf
 from typing import Any
 
+import jiter
 import orjson
+
+# What a list or a dict refers to is its members, and the collector gathers those in C.
+_members = gc.get_referents
+
+
+class RepeatedKeyError(Exception):
+    pass
+
+
+def parse_utf8(body: bytes) -> object:
+    """Raises ValueError, with no useful message, for anything that `parse` should try instead."""
+    return jiter.from_json(body, cache_mode="keys", catch_duplicate_keys=True)
+
+
+def parse(text: str) -> object:
+    return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def to_json(value: object, *, allow_nan: bool = False) -> str:
+    """Compact JSON. Raises ValueError for NaN or an infinity, unless allowed."""
+    if (written := each_to_json([value])) is not None:
+        return written[0]
+    return json.dumps(value, ensure_ascii=False, allow_nan=allow_nan, separators=(",", ":"))
+
+
+def each_to_json(values: list[Any]) -> list[str] | None:
+    """Each value as compact JSON, and a string as it is. None where orjson cannot be trusted."""
+    for level in levels(values):
+        if countOf(map(type, level), float):  # it spells some floats differently, and NaN as null
+            return None
+    try:
+        return [value if type(value) is str else orjson.dumps(value).decode() for value in values]
+    except TypeError:  # an integer past 64 bits, or half a surrogate pair
+        return None
 
 
 def levels(value: object) -> Iterator[list[object]]:
     """The members of `value`, then all of their members, and so on down."""
-    # What a list or a dict refers to is its members, and the collector gathers those in C.
-    level = gc.get_referents(value)
+    level = _members(value)
     while level:
         yield level
-        level = gc.get_referents(*level)
+        level = _members(*level)
 
 
-def with_objects_as_json(values: list[Any]) -> list[Any]:
-    """Write each object as `compact_json` would, but faster. Where that is unsure, leave all."""
-    # orjson spells some floats differently, and writes NaN as null.
-    if any(float in map(type, level) for level in levels(values)):
-        return values
-    try:
-        return [orjson.dumps(value).decode() if type(value) is dict else value for value in values]
-    except TypeError:  # an integer past 64 bits, or half a surrogate pair
-        return values
+def is_deeper_than(value: object, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth):
+        if not (level := _members(*level)):
+            return False
+    return any(isinstance(member, (dict, list)) for member in level)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise RepeatedKeyError
+    return members

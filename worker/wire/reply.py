@@ -4,13 +4,24 @@ The writers go straight to JSON, since nothing they write needs validating.
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
-from ..formatting.types import FormattedContext, FormatWarning, Manifest, Problem
+from ..formatting.markup import SECTION_SEPARATOR
+from ..formatting.types import (
+    FormattedContext,
+    FormatWarning,
+    Manifest,
+    Problem,
+    SectionName,
+    SectionSpan,
+    Span,
+)
 from .errors import ErrorCode, RefusalError
+
+_SECTION_SEPARATOR = orjson.dumps(SECTION_SEPARATOR)[1:-1]
 
 
 class _ReplyModel(BaseModel):
@@ -27,12 +38,41 @@ class FormatReply(_ReplyModel):
     warnings: tuple[FormatWarning, ...]
     metadata: dict[str, Any] = Field(repr=False)
     manifest: Manifest | None = None
+    _correlation_id: str | None = PrivateAttr(None)
+
+    @property
+    def correlation_id(self) -> str | None:
+        """The id under which the worker logged this request."""
+        return self._correlation_id
+
+    def section(self, name: SectionName) -> str:
+        """That section's text, or "" if the context has none. It needs `options.manifest`."""
+        if name not in get_args(SectionName):
+            raise ValueError(f"a section is one of {', '.join(get_args(SectionName))}")
+        spans = [span for span in self._manifest().sections if span.name == name]
+        return self._text(spans[0]) if spans else ""
+
+    @property
+    def notice(self) -> str:
+        """The sentence that announces memories, or "". It needs `options.manifest`."""
+        if span := self._manifest().notice:
+            return self._text(span)
+        # Release 1's workers do not say where it is. It ends the directive section.
+        return self.section("directive").rpartition("\n")[2]
+
+    def _manifest(self) -> Manifest:
+        if self.manifest is None:
+            raise ValueError('the reply has no manifest; send "options": {"manifest": true}')
+        return self.manifest
+
+    def _text(self, span: Span | SectionSpan) -> str:
+        return self.assembled_context.encode()[span.start : span.end].decode()
 
 
 class Error(_ReplyModel):
     """What to change, without the content that was sent."""
 
-    code: ErrorCode
+    code: ErrorCode | str
     message: str
     details: tuple[Problem, ...]
 
@@ -54,9 +94,7 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 def write_context(
     context: FormattedContext, warnings: Sequence[FormatWarning], metadata_json: str | None
 ) -> bytes:
-    reply = {
-        "status": "ok",
-        "assembled_context": context.assembled_context,
+    rest: dict[str, object] = {
         "nonce": context.nonce,
         "memories_included": context.memories_included,
         "warnings": [
@@ -65,10 +103,16 @@ def write_context(
         ],
         "metadata": orjson.Fragment(metadata_json or "{}"),
     }
-    if context.manifest is not None:
-        reply["manifest"] = context.manifest
-    # orjson's result keeps the tenfold space that it reserved. A copy frees that for the next.
-    return bytes(memoryview(orjson.dumps(reply)))
+    if manifest := context.manifest:
+        notice = {"notice": manifest.notice} if manifest.notice else {}
+        rest["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
+    # One character past ASCII makes a whole string slow to encode, so each section is its own.
+    pieces: list[bytes | memoryview] = [b'{"status":"ok","assembled_context":"']
+    for section in context.sections.values():
+        pieces += (memoryview(orjson.dumps(section))[1:-1], _SECTION_SEPARATOR)
+    if context.sections:
+        pieces.pop()
+    return b"".join([*pieces, b'",', memoryview(orjson.dumps(rest))[1:]])
 
 
 def write_refusal(refusal: RefusalError, metadata_json: str | None, max_bytes: int) -> bytes:

@@ -1,94 +1,39 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, PlainValidator, model_validator
+from pydantic import ConfigDict, Field, SkipValidation
 
-from ..formatting.types import (
-    FormatRequest,
-    FormatWarning,
-    Message,
-    PackedMemories,
-    ScoredMemory,
-)
+from ..formatting.types import FormatRequest, Message, PackedMemories, ScoredMemory
 from ..limits import MAX_ITEMS
-from .json_values import with_objects_as_json
-from .shape import Id, Shape, invalid, lost_text, spellings
-from .turns import AnyTurn
+from . import memories
+from .cursor import Step, check_length
+from .errors import BadFieldsError
+from .history.formats import new_reader, place_in_item
+from .json_values import each_to_json
+from .lost_text import refuse_lost_text
+from .shape import Json, Shape, validated
+from .usual_forms import usual_memory, usual_turn
+
+_STEP = re.compile(r"\[(\d+)\]|(\w+)")
+
+# Each item, and each field that skips validation, is validated when it is read.
+_Items = Annotated[list[Any], Field(max_length=MAX_ITEMS)]
 
 
 class DirectiveObject(Shape):
-    """The directive, as a store returns it."""
+    """The directive as a store returns it, or as Gemini takes it."""
 
-    content: str
-
-
-class Memory(Shape):
-    """One untrusted memory."""
-
-    memory_id: Id
-    category: str
-    content: str
-
-
-class Hit(Shape):
-    """A memory as the packer returns it."""
-
-    hit: Memory
-
-
-def _read_directive(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict):
-        return DirectiveObject.model_validate(value).content
-    raise ValueError("must be a string, or an object with content")
-
-
-def _read_memory(value: Any) -> ScoredMemory:
-    hit = value.get("hit") if type(value) is dict else None
-    if type(hit) is not dict:
-        hit = None
-    elif value.get("content") is not None:
-        raise invalid([("hit", "is given beside content; keep one of them")])
-    fields = value if hit is None else hit
-    # Most memories are three strings under their long names, and need no model.
-    if type(fields) is dict and "id" not in fields and "memoryId" not in fields:
-        memory_id, category = fields.get("memory_id"), fields.get("category")
-        content = fields.get("content")
-        if type(memory_id) is str and type(category) is str and type(content) is str:
-            return ScoredMemory(memory_id, category, content)
-    memory = Memory.model_validate(value) if hit is None else Hit.model_validate(value).hit
-    return ScoredMemory(memory.memory_id, memory.category, memory.content)
-
-
-_Directive = Annotated[
-    str, PlainValidator(_read_directive, json_schema_input_type=str | DirectiveObject)
-]
-_Memories = list[
-    Annotated[ScoredMemory, PlainValidator(_read_memory, json_schema_input_type=Memory | Hit)]
-]
-# The core checks each schema, so pydantic need not copy them.
-_ToolSchemas = Annotated[
-    list[Any], Field(json_schema_extra={"items": {"type": ["string", "object"]}})
-]
+    content: SkipValidation[str | list[Any] | Json | None] = None
+    parts: Any = None
 
 
 class Packed(Shape):
     """The packer's output."""
 
-    memories: _Memories = Field(default_factory=list, max_length=MAX_ITEMS)
-
-    @classmethod
-    def _refuse_lost_text(
-        cls, given: Mapping[str, object], fields: Mapping[str, object], unknown: list[str]
-    ) -> None:
-        # Protobuf leaves an empty list out, and packers add keys of their own: only memories count.
-        for key in () if "memories" in given else unknown:
-            first = value[0] if isinstance(value := given[key], list) and value else value
-            if isinstance(first, dict) and ("content" in first or "hit" in first):
-                raise lost_text("memories", key)
+    memories: _Items | None = None
 
 
 class Options(Shape):
@@ -97,7 +42,9 @@ class Options(Shape):
     model_config = ConfigDict(extra="forbid")
 
     harden: bool = Field(False, description="Change text that is warned about.")
+    wrap_tool_results: bool = Field(False, description="Contain tool results as memories are.")
     manifest: bool = Field(False, description="Add byte offsets of the sections and blocks.")
+    memory_attributes: SkipValidation[list[str]] = Field([], description="Keys to show in tags.")
 
 
 class Request(Shape):
@@ -105,40 +52,132 @@ class Request(Shape):
 
     model_config = ConfigDict(extra="forbid")
 
-    directive: _Directive = Field("", description="The operator's instructions.")
-    recent_messages: list[AnyTurn] = Field(
-        default_factory=list, max_length=MAX_ITEMS, description="The history, oldest first."
+    directive: SkipValidation[str | list[Any] | DirectiveObject] = Field(
+        "", description="The operator's instructions."
     )
-    memories: _Memories | None = Field(None, max_length=MAX_ITEMS, description="Untrusted text.")
-    packed: Packed | None = Field(None, description="In place of memories.")
-    tool_schemas: _ToolSchemas = Field(
-        default_factory=list, max_length=MAX_ITEMS, description="Strings verbatim, objects as JSON."
+    recent_messages: _Items | None = Field(None, description="The history, oldest first.")
+    memories: _Items | None = Field(None, description="Untrusted text.")
+    packed: SkipValidation[Packed | None] = Field(None, description="In place of memories.")
+    tool_schemas: SkipValidation[list[str | Json] | Json | None] = Field(
+        None, description="Strings verbatim, objects as JSON."
     )
     nonce: str = Field("", description="Replaces the random nonce, unless empty.")
-    metadata: dict[str, Any] | None = Field(None, description="Comes back in the reply.")
-    options: Options | None = None
+    metadata: Json | None = Field(None, description="Comes back in the reply.")
+    options: SkipValidation[Options | None] = None
 
-    @model_validator(mode="after")
-    def _one_list_of_memories(self) -> Self:
-        if self.memories is not None and self.packed is not None:
-            raise invalid([("packed", "is given beside memories; keep one of them")])
-        return self
 
-    def plain(self, warnings: list[FormatWarning]) -> FormatRequest:
-        """The core's request. Parts that it cannot hold are added to `warnings`."""
-        messages = [
-            turn if isinstance(turn, Message) else turn.message(f"recent_messages[{i}]", warnings)
-            for i, turn in enumerate(self.recent_messages)
-        ]
-        return FormatRequest(
-            self.directive,
-            messages,
-            PackedMemories(self.packed.memories if self.packed else self.memories or ()),
-            with_objects_as_json(self.tool_schemas),
-            self.nonce,
-            harden=self.options is not None and self.options.harden,
-            manifest=self.options is not None and self.options.manifest,
+class RequestReader:
+    """Reads one request, and finds in it the places that the core names by its own types."""
+
+    def __init__(self, document: Json) -> None:
+        self._at = new_reader(document)
+        self.warnings = self._at.warnings
+        self._items: list[Any] = []
+        self._item_of_turn: Sequence[int] = ()
+        self._memories: list[Any] = []
+        self._memories_place: list[Step] = ["memories"]
+
+    def read(self) -> FormatRequest:
+        """Raises `RefusalError` with every problem found."""
+        at = self._at
+        request = at.attempt([], validated, Request, at.document) or Request.model_construct()
+        plain = FormatRequest(nonce=request.nonce)
+        attribute_names: list[str] = []
+        if request.options is not None and (
+            options := at.attempt(["options"], self._options, request.options)
+        ):
+            plain.harden, plain.manifest = options.harden, options.manifest
+            plain.wrap_tool_results = options.wrap_tool_results
+            attribute_names = options.memory_attributes
+        directive = request.directive
+        plain.directive = (
+            directive if type(directive) is str else at.attempt([], self._directive, directive)
         )
+        plain.recent_messages = self._turns(request.recent_messages or [])
+        plain.packed = PackedMemories(self._read_memories(request, attribute_names))
+        plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
+        at.raise_any_problems()
+        return plain
+
+    def path_as_sent(self, core_path: str) -> str:
+        steps: list[Any] = [name or int(index) for index, name in _STEP.findall(core_path)]
+        match steps:
+            case ["memories", index, *field]:
+                inner = memories.place_of(self._memories[index], field[0]) if field else []
+                steps = [*self._memories_place, index, *inner]
+            case ["recent_messages", turn, field]:
+                index = self._item_of_turn[turn]
+                steps[1:] = [index, *place_in_item(self._items[index], field)]
+        return self._at.as_sent(steps)
+
+    def _turns(self, items: list[Any]) -> list[Message]:
+        self._items, self._item_of_turn = items, range(len(items))
+        known: list[Any] = list(map(usual_turn, items))
+        if all(known):
+            return known
+        by_item = [turn and [turn] for turn in known]
+        self._at.fill_in(["recent_messages"], items, self._at.turns, by_item)
+        self._item_of_turn = [index for index, turns in enumerate(by_item) for _ in turns or ()]
+        return [turn for turns in by_item for turn in turns or ()]
+
+    def _options(self, given: object) -> Options:
+        options = validated(Options, given)
+        names = options.memory_attributes
+        if not isinstance(names, list) or len(names) > memories.MAX_ATTRIBUTES:
+            problem = f"must be a list of at most {memories.MAX_ATTRIBUTES} names"
+            raise BadFieldsError([("memory_attributes", problem)])
+        self._at.each("memory_attributes", names, memories.check_attribute_name)
+        return options
+
+    def _directive(self, given: Any) -> str:
+        if isinstance(given, dict):
+            return self._at.within("directive", self._directive_object, given)
+        if not isinstance(given, (str, list)):
+            raise BadFieldsError([("directive", "must be a string, a list of parts or an object")])
+        return self._at.text(given, "directive")
+
+    def _directive_object(self, given: Json) -> str:
+        fields = validated(DirectiveObject, given)
+        key = "parts" if fields.parts and not fields.content else "content"
+        text = self._at.text(given.get(key), key)
+        if not text:
+            refuse_lost_text(given, DirectiveObject, "content", usual_keys_only=True)
+            if fields.content is None and fields.parts is None:
+                raise BadFieldsError([("content", "is required")])
+        elif fields.parts and key == "content":
+            self._at.warn_omitted("parts")
+        return text
+
+    def _read_memories(self, request: Request, attribute_names: list[str]) -> list[ScoredMemory]:
+        self._memories = request.memories or []
+        if request.packed is not None:
+            self._memories = self._at.attempt(["packed"], _unpacked, request) or []
+            self._memories_place = ["packed", "memories"]
+        items = self._memories
+        known: list[Any] = (
+            [None] * len(items) if attribute_names else list(map(usual_memory, items))
+        )
+        if not all(known):
+            reader = memories.MemoryReader(self._at, attribute_names)
+            self._at.fill_in(self._memories_place, items, reader.read, known)
+        return known
 
 
-REQUEST_KEYS = {key for name in Request.model_fields for key in spellings(name)}
+def _unpacked(request: Request) -> list[Any]:
+    if request.memories is not None:
+        raise BadFieldsError([(None, "is given beside memories; keep one of them")])
+    given: Any = request.packed
+    items = validated(Packed, given).memories
+    if items is None:
+        memories.refuse_lost_memories(given)
+    return items or []
+
+
+def _tools(given: object) -> list[Any]:
+    """The core refuses a bad schema. Gemini's API takes one object in place of the list."""
+    listed = [] if given is None else [given] if isinstance(given, dict) else given
+    if not isinstance(listed, list):
+        raise BadFieldsError([("tool_schemas", "must be a list")])
+    check_length("tool_schemas", listed)
+    kinds = set(map(type, listed))
+    return (dict in kinds and kinds <= {str, dict} and each_to_json(listed)) or listed

@@ -3,24 +3,55 @@
 from importlib.metadata import version
 from typing import Any, Final
 
+from pydantic.json_schema import models_json_schema
+
+from .history import anthropic, chat
+from .history.formats import TURN_SHAPES
+from .memories import HOLDER_KEYS, TEXT_KEYS, Memory
 from .reply import REPLY
 from .request import Request
-from .shape import spellings
+from .shape import Shape, spellings
 
 _DIALECT: Final = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _NULL: Final = {"type": "null"}
+_STRING: Final = {"type": "string"}
+_OBJECT: Final = {"type": "object"}
+_PUBLISHED_PARTS: Final = (chat.Text, chat.Refusal, chat.Call, anthropic.Result)
 _COMPONENT: Final = "#/components/schemas/{model}"
 
 
 def request_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
-    schema = Request.model_json_schema(ref_template=ref_template)
-    for shape in (schema, *schema["$defs"].values()):
-        _add_spellings_and_null(shape)
-    return _DIALECT | schema
+    """Items are read each by its own shape, so the lists' items are described here."""
+    shapes: list[type[Shape]] = [Request, Memory, *TURN_SHAPES, *_PUBLISHED_PARTS]
+    references, found = models_json_schema(
+        [(shape, "validation") for shape in shapes], ref_template=ref_template
+    )
+    definitions = found["$defs"]
+    for definition in definitions.values():
+        _add_spellings_and_null(definition)
+
+    def any_of(*shapes: type[Shape]) -> list[dict[str, Any]]:
+        return [references[shape, "validation"] for shape in shapes]
+
+    with_text = [{"required": [key]} for key in TEXT_KEYS]
+    held = [{"required": [key], "properties": {key: _OBJECT}} for key in HOLDER_KEYS]
+    memory = {"anyOf": [_STRING, {"allOf": [*any_of(Memory), {"anyOf": with_text}]}, *held]}
+    part = {"anyOf": [_STRING, *any_of(*_PUBLISHED_PARTS), _OBJECT]}
+    schema: dict[str, Any] = definitions.pop("Request")
+    for holder, name, items in [
+        (schema, "recent_messages", {"anyOf": any_of(*TURN_SHAPES)}),
+        (schema, "memories", memory),
+        (definitions["Packed"], "memories", memory),
+    ]:
+        for spelling in spellings(name):
+            holder["properties"][spelling]["anyOf"][0]["items"] = items
+    content = definitions["Turn"]["properties"]["content"]
+    content["anyOf"] = [_STRING, {"type": "array", "items": part}, {}]
+    return _DIALECT | schema | {"$defs": definitions}
 
 
 def _add_spellings_and_null(shape: dict[str, Any]) -> None:
-    """Describe what `Shape` accepts before pydantic sees a field."""
+    """Describe what `validated` accepts before pydantic sees a field."""
     required, fields = shape.pop("required", []), shape["properties"]
     shape["properties"] = properties = {}
     for name, field in fields.items():
@@ -42,6 +73,10 @@ def _add_spellings_and_null(shape: dict[str, Any]) -> None:
 
 def reply_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
     schema = REPLY.json_schema(ref_template=ref_template)
+    # A client accepts codes and names that it does not know, but a worker sends only these.
+    for model, name in [("FormatWarning", "code"), ("Error", "code"), ("SectionSpan", "name")]:
+        field = schema["$defs"][model]["properties"][name]
+        field |= field.pop("anyOf")[0]
     del schema["discriminator"]  # an OpenAPI keyword, which AsyncAPI defines otherwise
     return _DIALECT | {"title": "Reply"} | schema
 
@@ -82,7 +117,7 @@ def asyncapi(queue: str, reply_queue: str) -> dict[str, Any]:
 
 
 def _channel(message: str, queue: str | None, description: str) -> dict[str, Any]:
-    trace_headers = {name: {"type": "string"} for name in ("traceparent", "tracestate")}
+    trace_headers = {name: {"type": "string"} for name in ("traceparent", "tracestate", "baggage")}
     binding = {"is": "queue", "queue": {"name": queue, "durable": True}}
     return {
         "address": queue,

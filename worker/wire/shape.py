@@ -1,15 +1,20 @@
-"""What every object in a request has in common: other spellings of its keys, and null as absent."""
+"""What every object in a request has in common: other spellings of its keys, and null as absent.
 
-from collections.abc import Iterable, Mapping
+A shape's fields have no Python validators, so pydantic checks a whole object in one call.
+"""
+
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, ClassVar, Final
+from typing import Annotated, Any, Final, TypeVar
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, WithJsonSchema
 from pydantic.alias_generators import to_camel
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic_core import core_schema
 
 from ..formatting.screening import MAX_FINDINGS
+from .errors import BadFieldsError
+
+Json = dict[str, Any]
 
 _SHORT_NAMES: Final = {
     "recent_messages": ("messages",),
@@ -17,14 +22,86 @@ _SHORT_NAMES: Final = {
     "memory_id": ("id",),
     "arguments": ("input", "args"),
 }
+_MEANT_BY = {"system": "directive", "instructions": "directive"}
 _MAX_KEY_SHOWN = 64
-# The last is how Go writes an absent call.
-_BLANK: Final[tuple[object, ...]] = ("", [], [""], {"name": "", "arguments": ""})
+
+Id = Annotated[
+    str,
+    GetPydanticSchema(
+        lambda *_: core_schema.custom_error_schema(
+            core_schema.str_schema(strict=False, coerce_numbers_to_str=True),
+            "id_type",
+            custom_error_message="must be a string or an integer",
+        )
+    ),
+    WithJsonSchema({"type": ["string", "number"]}),
+]
+
+
+class Shape(BaseModel):
+    """Read one with `validated`. Unknown keys are ignored, unless it sets `extra="forbid"`."""
+
+    model_config = ConfigDict(strict=True, hide_input_in_errors=True, defer_build=True)
+
+
+_S = TypeVar("_S", bound=Shape)
+
+
+def validated(shape: type[_S], given: object) -> _S:
+    names, other_spellings, is_closed, validate = _rules(shape)
+    if type(given) is dict:
+        if is_closed and not given.keys() <= names.keys():
+            unknown = [key for key in given if key not in names][:MAX_FINDINGS]
+            raise BadFieldsError([(shown(key), _suggestion(key, names)) for key in unknown])
+        if None in given.values() or not other_spellings.isdisjoint(given):
+            given = _respelt(given, names)
+    result: _S = validate(given)
+    return result
+
+
+@cache
+def _rules(shape: type[Shape]) -> tuple[dict[str, str], frozenset[str], bool, Any]:
+    shape.model_rebuild()
+    names = {spelling: name for name in shape.model_fields for spelling in spellings(name)}
+    return (
+        names,
+        frozenset(names.keys() - shape.model_fields.keys()),
+        shape.model_config.get("extra") == "forbid",
+        shape.__pydantic_validator__.validate_python,
+    )
+
+
+def keys_of(shape: type[Shape]) -> dict[str, str]:
+    """Each key that `shape` reads, with the name of its field."""
+    return _rules(shape)[0]
+
+
+def _respelt(given: Json, names: dict[str, str]) -> Json:
+    fields: Json = {}
+    for key, value in given.items():
+        if value is not None and (name := names.get(key)):
+            if name in fields:
+                first = next(k for k in given if names.get(k) == name and given[k] is not None)
+                raise BadFieldsError([(key, f"is also given as {first}; keep one of them")])
+            fields[name] = value
+    return fields
 
 
 @cache
 def spellings(name: str) -> tuple[str, ...]:
+    """Only for names of our own: a caller's would stay in the cache."""
     return tuple(dict.fromkeys((name, to_camel(name), *_SHORT_NAMES.get(name, ()))))
+
+
+def spelt(*names: str) -> tuple[str, ...]:
+    return tuple(spelling for name in names for spelling in spellings(name))
+
+
+def first_key(given: Json, keys: tuple[str, ...]) -> str | None:
+    for key in keys:
+        if given.get(key) is not None:
+            return key
+    return None
 
 
 def shown(key: str) -> str:
@@ -33,79 +110,8 @@ def shown(key: str) -> str:
     return key if plain and key.isprintable() else "(unnamed)"
 
 
-def invalid(problems: Iterable[tuple[str, str]]) -> ValidationError:
-    """An error with one (key, problem) each, which pydantic places under the current path."""
-    details = [
-        InitErrorDetails(type=PydanticCustomError("shape", problem), loc=(key,), input=None)
-        for key, problem in problems
-    ]
-    return ValidationError.from_exception_data("request", details)
-
-
-def lost_text(name: str, unknown_key: str) -> ValidationError:
-    return invalid(
-        [(name, f"is missing, and {shown(unknown_key)} is not read; move the text here")]
-    )
-
-
-class Shape(BaseModel):
-    """Subclasses ignore unknown keys, unless they set `extra="forbid"` or `text_fields`."""
-
-    model_config = ConfigDict(strict=True, hide_input_in_errors=True)
-
-    # Where the object keeps its text. If all are empty, an unknown key probably holds it instead.
-    text_fields: ClassVar[tuple[str, ...]] = ()
-    # Keys that providers send beside the text, and that never hold it.
-    bookkeeping_keys: ClassVar[frozenset[str]] = frozenset()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _respell(cls, given: object) -> object:
-        if not isinstance(given, dict):
-            return given
-        names = _names_by_spelling(cls)
-        fields: dict[str, object] = {}
-        unknown = []
-        for key, value in given.items():
-            if (name := names.get(key)) is None:
-                unknown.append(key)
-            elif value is not None:
-                if name in fields:
-                    first = next(k for k in given if names.get(k) == name and given[k] is not None)
-                    raise invalid([(key, f"is also given as {first}; keep one of them")])
-                fields[name] = value
-        if unknown:
-            cls._refuse_lost_text(given, fields, unknown)
-        return fields
-
-    @classmethod
-    def _refuse_lost_text(
-        cls, given: Mapping[str, object], fields: Mapping[str, object], unknown: list[str]
-    ) -> None:
-        if cls.model_config.get("extra") == "forbid":
-            raise invalid((shown(key), cls._suggestion(key)) for key in unknown[:MAX_FINDINGS])
-        if cls.text_fields and all(fields.get(name, "") in _BLANK for name in cls.text_fields):
-            for key in unknown:
-                if given[key] and key not in cls.bookkeeping_keys:
-                    raise lost_text(cls.text_fields[0], key)
-
-    @classmethod
-    def _suggestion(cls, key: str) -> str:
-        names = _names_by_spelling(cls)
-        if nearest := get_close_matches(key[:_MAX_KEY_SHOWN].lower(), names, n=1):
-            return f"is not a known field; the nearest is {names[nearest[0]]}"
-        return f"is not a known field; use one of {', '.join(cls.model_fields)}"
-
-
-@cache
-def _names_by_spelling(shape: type[Shape]) -> dict[str, str]:
-    return {spelling: name for name in shape.model_fields for spelling in spellings(name)}
-
-
-def _read_id(value: object) -> str:
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
-    raise ValueError("must be a string or an integer")
-
-
-Id = Annotated[str, PlainValidator(_read_id, json_schema_input_type=str | int)]
+def _suggestion(key: str, names: dict[str, str]) -> str:
+    known = names | {word: name for word, name in _MEANT_BY.items() if name in names}
+    if nearest := get_close_matches(key[:_MAX_KEY_SHOWN].lower(), known, n=1):
+        return f"is not a known field; the nearest is {known[nearest[0]]}"
+    return f"is not a known field; use one of {', '.join(dict.fromkeys(names.values()))}"

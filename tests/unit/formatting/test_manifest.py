@@ -64,6 +64,7 @@ def test_offsets_cut_out_exactly_each_section_and_block(directive, turns, memori
     assert [(span["name"], cut(span)) for span in manifest["sections"]] == [
         (name, section) for name, section in sections.items() if section
     ]
+    assert (cut(manifest["notice"]) if "notice" in manifest else "") == notice
     assert [cut(span) for span in manifest["memories"]] == blocks
     assert [(s["memory_id"], s["category"]) for s in manifest["memories"]] == [
         fields[:2] for fields in memories

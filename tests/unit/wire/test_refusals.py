@@ -7,13 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from tests.support.replies import memory, reply_to
+from tests.support.replies import REQUEST_SCHEMA, memory, reply_to
 from tests.support.strategies import nearly_requests
 from worker.wire.reply import REPLY
-from worker.wire.schemas import reply_schema, request_schema
+from worker.wire.schemas import reply_schema
 
 SECRET = "a secret"
-REQUEST_SCHEMA = Draft202012Validator(request_schema())
 REPLY_SCHEMA = Draft202012Validator(reply_schema())
 
 
@@ -37,13 +36,19 @@ def nested(depth):
         ({"memories": [memory() | {"id": 1}]}, "memories[0].id", "also given as memory_id"),
         ({"memories": [], "packed": {}}, "packed", "beside memories"),
         ({"memories": [memory() | {"hit": memory()}]}, "memories[0].hit", "beside content"),
-        ({"directive": {"text": SECRET}}, "directive.content", "required"),
-        ({"directive": [SECRET]}, "directive", "a string, or an object"),
+        ({"directive": {"text": SECRET}}, "directive.content", "text is not read"),
+        ({"directive": {"id": 1}}, "directive.content", "required"),
+        ({"directive": 1}, "directive", "a string, a list"),
+        ({"directive": [{"type": "image"}]}, "directive", "only text"),
         ({"memories": [memory(), memory(content=None)]}, "memories[1].content", "required"),
         ({"memories": [memory(True)]}, "memories[0].memory_id", "string or an integer"),
-        ({"memories": [SECRET]}, "memories[0]", "an object"),
+        ({"memories": [1]}, "memories[0]", "an object"),
+        ({"memories": [{"uuid": "u", "summary": SECRET}]}, "memories[0].content", "summary is not"),
+        ({"packed": {"memories": None, "items": [SECRET]}}, "packed.memories", "items is not read"),
         ({"packed": {"items": [memory()]}}, "packed.memories", "items is not read"),
-        ({"system": SECRET}, "system", "use one of directive, "),
+        ({"system": SECRET}, "system", "nearest is directive"),
+        ({"instructions": SECRET}, "instructions", "nearest is directive"),
+        ({"zzz": SECRET}, "zzz", "use one of directive, "),
         (
             turn(text=SECRET, function_call={"name": "", "arguments": ""}),
             "messages[0].content",
@@ -56,9 +61,11 @@ def nested(depth):
             "one line",
         ),
         ({"messages": [{"content": SECRET}]}, "messages[0].role", "not be empty"),
-        (turn(parts=[SECRET]), "messages[0].content", "parts is not read"),
-        (turn(content={"text": SECRET}), "messages[0].content", "string or a list"),
-        (turn(content=[{"text": SECRET}]), "messages[0].content[0].type", "required"),
+        (turn(sender="a long, long name", blocks=["a"]), "messages[0].content", "blocks is not"),
+        (turn(content=[""], words=SECRET), "messages[0].content", "words is not read"),
+        ({"messages": [{"type": "TextMessage", "content": SECRET}]}, "messages[0]", "not be empty"),
+        (turn(content=1), "messages[0].content", "string or a list"),
+        (turn(content=[{"words": SECRET}]), "messages[0].content[0].text", "words is not read"),
         (turn(content=[{"type": "text"}]), "messages[0].content[0].text", "required"),
         (
             turn(toolCalls=[{"name": "f", "parameters": {"q": SECRET}}]),
@@ -168,7 +175,7 @@ def test_any_json_gives_a_well_formed_reply_and_the_schema_accepts_what_we_do(re
 
 
 @pytest.mark.parametrize(
-    "request_", [{"memorys": []}, {"memories": [{"id": 1}]}, {"tools": [1]}, turn(content=1)]
+    "request_", [{"memorys": []}, {"memories": [{"id": 1}]}, {"tools": [1]}, turn(role=1)]
 )
 def test_the_schema_refuses_plain_mistakes(request_):
     assert not REQUEST_SCHEMA.is_valid(request_)

@@ -2,94 +2,9 @@ import json
 
 import pytest
 from hypothesis import given
-from jsonschema import Draft202012Validator
 
-from tests.support.replies import NOTICE, block, memory, reply_to
+from tests.support.replies import NOTICE, accepted, block, memory, reply_to, text
 from tests.support.strategies import json_values
-from worker.wire.schemas import request_schema
-
-SCHEMA = Draft202012Validator(request_schema())
-FUNCTION = {"name": "f", "arguments": '{"q": 1}'}
-IMAGE = {"type": "image", "source": {"data": "AAAA"}}
-
-
-def accepted(request):
-    SCHEMA.validate(request)
-    return reply_to(request)
-
-
-def text(words, kind="text"):
-    return {"type": kind, "text": words}
-
-
-@pytest.mark.parametrize(
-    ("turn", "written"),
-    [
-        ({}, ""),
-        ({"content": None, "name": "ann"}, ""),
-        ({"content": [], "tool_calls": None, "text": "", "annotations": []}, ""),
-        ({"content": "a", "timestamp": 1}, "a"),
-        ({"content": [text("a"), text("b", "input_text"), text("c", "output_text")]}, "a\nb\nc"),
-        ({"content": ["a", text(""), {"type": "refusal", "refusal": "no"}]}, "a\nno"),
-        ({"content": None, "refusal": "no"}, "no"),
-        (
-            {"content": "a", "tool_calls": [{"id": "1", "function": FUNCTION}] * 2},
-            'a\n[tool_call id=1 name=f] {"q": 1}\n[tool_call id=1 name=f] {"q": 1}',
-        ),
-        ({"toolCalls": [{"id": 7, "function": FUNCTION}]}, '[tool_call id=7 name=f] {"q": 1}'),
-        (
-            {"tool_calls": [{"id": "1", "type": "custom", "custom": {"name": "f", "input": "ls"}}]},
-            "[tool_call id=1 name=f] ls",
-        ),
-        ({"tool_calls": [{"name": "f", "args": {"q": "날"}}]}, '[tool_call name=f] {"q":"날"}'),
-        ({"function_call": FUNCTION}, '[tool_call name=f] {"q": 1}'),
-        ({"functionCall": {"name": "f"}}, "[tool_call name=f] "),
-        (
-            {"content": [{"type": "function_call", "id": "x", "call_id": "1", **FUNCTION}]},
-            '[tool_call id=1 name=f] {"q": 1}',
-        ),
-        (
-            {"content": [text("a"), {"type": "tool_use", "id": "1", "name": "f", "input": {}}]},
-            "a\n[tool_call id=1 name=f] {}",
-        ),
-        ({"tool_call_id": "1", "name": "f", "content": ""}, "[tool_result id=1] "),
-        ({"toolCallId": "1", "content": [text("a"), text("b")]}, "[tool_result id=1] a\nb"),
-        (
-            {"content": [{"type": "tool_result", "tool_use_id": "1", "content": "a"}]},
-            "[tool_result id=1] a",
-        ),
-        (
-            {"content": [{"type": "tool_result", "tool_use_id": "1", "is_error": True}]},
-            "[tool_result id=1] ",
-        ),
-        (  # Go's zero values
-            {"content": "a", "tool_call_id": "", "function_call": {"name": "", "arguments": ""}},
-            "a",
-        ),
-    ],
-)
-def test_turns(turn, written):
-    reply = accepted({"messages": [{"role": "user", **turn}]})
-    assert (reply["assembled_context"], reply["warnings"]) == (f"user: {written}", [])
-
-
-@pytest.mark.parametrize(
-    ("turn", "written", "path"),
-    [
-        ({"content": [text("a"), IMAGE]}, "a\n[image]", "content[1]"),
-        ({"content": [{"type": "thinking", "thinking": "hm"}]}, "[thinking]", "content[0]"),
-        ({"content": None, "audio": {"id": "a"}}, "[audio]", "audio"),
-        (
-            {"content": [{"type": "tool_result", "tool_use_id": "1", "content": [IMAGE]}]},
-            "[tool_result id=1] [image]",
-            "content[0].content[0]",
-        ),
-    ],
-)
-def test_other_parts_are_named_and_warned_about(turn, written, path):
-    reply = accepted({"recentMessages": [{"role": "user", **turn}]})
-    assert reply["assembled_context"] == f"user: {written}"
-    assert reply["warnings"] == [{"code": "part_omitted", "path": f"recentMessages[0].{path}"}]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +69,22 @@ def test_metadata_comes_back_exactly():
 def test_encodings(charset, label):
     body = '{"tools": ["café €"]}\r\n'.encode(charset)
     assert reply_to(body, label)["assembled_context"] == "café €"
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        [text("a"), text("b")],
+        ["a", {"cachePoint": {"type": "default"}}, {"text": "b"}],
+        {"role": "user", "parts": [{"text": "a"}, {"text": "b"}]},
+        {"type": "system", "content": [text("a\nb")]},
+    ],
+)
+def test_a_providers_system_prompt_is_a_directive(directive):
+    assert (
+        accepted({"nonce": "N", "directive": directive})["assembled_context"] == f"a\nb\n{NOTICE}"
+    )
+
+
+def test_one_object_may_stand_for_the_list_of_tools():
+    assert accepted({"tools": {"name": "f"}})["assembled_context"] == '{"name":"f"}'

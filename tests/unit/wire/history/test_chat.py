@@ -1,0 +1,125 @@
+import pytest
+
+from tests.support.replies import accepted, history, text
+
+FUNCTION = {"name": "f", "arguments": '{"q": 1}'}
+IMAGE = {"type": "image", "source": {"data": "AAAA"}}
+
+
+@pytest.mark.parametrize(
+    ("turn", "written"),
+    [
+        ({}, ""),
+        ({"content": None, "name": "ann"}, "[name=ann] "),
+        ({"content": [], "tool_calls": None, "text": "", "annotations": []}, ""),
+        ({"content": "a", "timestamp": 1}, "a"),
+        ({"content": [text("a"), text("b", "input_text"), text("c", "output_text")]}, "a\nb\nc"),
+        ({"content": ["a", text(""), {"type": "refusal", "refusal": "no"}]}, "a\nno"),
+        ({"content": None, "refusal": "no"}, "no"),
+        (
+            {"content": "a", "tool_calls": [{"id": "1", "function": FUNCTION}] * 2},
+            'a\n[tool_call id=1 name=f] {"q": 1}\n[tool_call id=1 name=f] {"q": 1}',
+        ),
+        ({"toolCalls": [{"id": 7, "function": FUNCTION}]}, '[tool_call id=7 name=f] {"q": 1}'),
+        (
+            {"tool_calls": [{"id": "1", "type": "custom", "custom": {"name": "f", "input": "ls"}}]},
+            "[tool_call id=1 name=f] ls",
+        ),
+        ({"tool_calls": [{"name": "f", "args": {"q": "날"}}]}, '[tool_call name=f] {"q":"날"}'),
+        ({"function_call": FUNCTION}, '[tool_call name=f] {"q": 1}'),
+        ({"functionCall": {"name": "f"}}, "[tool_call name=f] "),
+        (
+            {"content": [{"type": "function_call", "id": "x", "call_id": "1", **FUNCTION}]},
+            '[tool_call id=1 name=f] {"q": 1}',
+        ),
+        (
+            {"content": [text("a"), {"type": "tool_use", "id": "1", "name": "f", "input": {}}]},
+            "a\n[tool_call id=1 name=f] {}",
+        ),
+        ({"tool_call_id": "1", "name": "f", "content": ""}, "[tool_result id=1] "),
+        ({"toolCallId": "1", "content": [text("a"), text("b")]}, "[tool_result id=1] a\nb"),
+        (
+            {"content": [{"type": "tool_result", "tool_use_id": "1", "content": "a"}]},
+            "[tool_result id=1] a",
+        ),
+        (
+            {"content": [{"type": "tool_result", "tool_use_id": "1", "is_error": True}]},
+            "[tool_result id=1 error] ",
+        ),
+        (  # Go's zero values
+            {"content": "a", "tool_call_id": "", "function_call": {"name": "", "arguments": ""}},
+            "a",
+        ),
+    ],
+)
+def test_turns(turn, written):
+    reply = accepted({"messages": [{"role": "user", **turn}]})
+    assert (reply["assembled_context"], reply["warnings"]) == (f"user: {written}", [])
+
+
+@pytest.mark.parametrize(
+    ("turn", "written", "path"),
+    [
+        ({"content": [text("a"), IMAGE]}, "a\n[image]", "content[1]"),
+        ({"content": [{"type": "thinking", "thinking": "hm"}]}, "[thinking]", "content[0]"),
+        ({"content": None, "audio": {"id": "a"}}, "[audio]", "audio"),
+        (
+            {"content": [{"type": "tool_result", "tool_use_id": "1", "content": [IMAGE]}]},
+            "[tool_result id=1] [image]",
+            "content[0].content[0]",
+        ),
+    ],
+)
+def test_other_parts_are_named_and_warned_about(turn, written, path):
+    reply = accepted({"recentMessages": [{"role": "user", **turn}]})
+    assert reply["assembled_context"] == f"user: {written}"
+    assert reply["warnings"] == [{"code": "part_omitted", "path": f"recentMessages[0].{path}"}]
+
+
+@pytest.mark.parametrize(
+    ("turn", "expected"),
+    [
+        ({"role": "user", "name": "Ann", "content": text("a")}, "user: [name=Ann] a"),
+        ({"role": "user", "name": {"first": "Ann"}, "content": "a"}, "user: a"),
+        ({"role": "tool", "content": "7"}, "tool: 7"),
+        ({"role": "function", "name": "f", "content": "7"}, "function: [tool_result name=f] 7"),
+        ({"role": "tool", "content": "no", "status": "error"}, "tool: [tool_result error] no"),
+        (
+            {
+                "role": "user",
+                "isError": True,
+                "content": [{"type": "tool_result", "content": "no"}],
+            },
+            "user: [tool_result error] no",
+        ),
+        ({"role": "assistant", "content": [], "id": "m", "type": "message"}, "assistant: "),
+    ],
+)
+def test_speakers_and_failures(turn, expected):
+    assert history(turn) == (expected,)
+
+
+@pytest.mark.parametrize(
+    ("output", "written"),
+    [
+        (0, "0"),
+        (False, "false"),
+        ({}, "{}"),
+        ({"text": "a", "lang": "en"}, '{"text":"a","lang":"en"}'),
+        ({"type": "file", "data": "mine"}, '{"type":"file","data":"mine"}'),
+        ([{"fare": 1e-7}, None], '[{"fare":1e-07},null]'),
+        ([text("a"), {"fare": 4}], 'a\n{"fare":4}'),
+    ],
+)
+def test_a_tools_own_output_is_compact_json(output, written):
+    turn = {"role": "tool", "tool_call_id": 1, "content": output}
+    assert history(turn) == (f"tool: [tool_result id=1] {written}",)
+
+
+@pytest.mark.parametrize("content", ["a", ""])
+@pytest.mark.parametrize(
+    "key", ["reasoning", "reasoning_content", "reasoningDetails", "structuredContent"]
+)
+def test_text_that_is_known_and_not_written_is_warned_of(key, content):
+    turn = {"role": "assistant", "content": content, key: "hm"}
+    assert history(turn) == (f"assistant: {content}", f"[0].{key}")

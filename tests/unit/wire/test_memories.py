@@ -1,0 +1,65 @@
+import pytest
+
+from tests.support.replies import NOTICE, accepted, block, memory, reply_to
+
+
+def section(*memories, **options):
+    reply = accepted({"nonce": "N", "memories": list(memories), "options": options})
+    assert reply["warnings"] == []
+    return reply["assembled_context"].removeprefix(f"{NOTICE}\n\n")
+
+
+def tagged(attributes, body="x"):
+    return f'<ibex_memory nonce="N" {attributes}>\n{body}\n</ibex_memory>'
+
+
+@pytest.mark.parametrize(
+    ("item", "memory_id", "body"),
+    [
+        ("x", "1", "x"),
+        ({"id": "a", "memory": "x", "hash": "h", "categories": ["food"]}, "a", "x"),
+        ({"id": None, "pageContent": "x", "type": "Document"}, "1", "x"),
+        ({"id": ["Document"], "type": "constructor", "kwargs": {"page_content": "x"}}, "1", "x"),
+        ({"key": "k", "value": {"é": [float("nan"), "<"]}}, "k", '{"é":[NaN,"&lt;"]}'),
+        ({"uuid": "u", "key": "k", "fact": "x", "name": "LIKES"}, "u", "x"),
+        ({"node": {"id_": "n", "text": "x"}, "score": 0.5}, "n", "x"),
+        ({"content": "", "text": "x", "value": "later"}, "1", "x"),
+    ],
+)
+def test_stores_results_as_they_come(item, memory_id, body):
+    assert section(item) == tagged(f'id="{memory_id}"', body)
+
+
+def test_memories_with_no_category_come_last_and_keep_their_ranking():
+    items = [{"id": 2, "text": "x"}, "x", memory("z", "zoo"), {"id": 1, "text": "x"}, memory()]
+    blocks = [block(), block("z", "zoo"), *(tagged(f'id="{n}"') for n in (2, 2, 1))]
+    assert section(*items) == "\n".join(blocks)
+    reply = reply_to({"memories": ["x"], "options": {"manifest": True}})
+    assert reply["manifest"]["memories"][0]["category"] == ""
+
+
+def test_attributes_come_in_the_listed_order_from_the_memory_or_its_metadata():
+    node = memory() | {
+        "createdAt": 1.5,
+        "tags": ["a"],
+        "metadata": {"source": 'a\n"\0b', "ok": True},
+    }
+    names = ["source", "tags", "score", "ok", "absent", "created_at", "source"]
+    assert section({"node": node, "score": 0}, memory_attributes=names) == tagged(
+        'id="m" category="factual" source="a &quot; b" score="0" ok="true" created_at="1.5"'
+    )
+
+
+@pytest.mark.parametrize("names", [["id"], ["Source"], ["a\n"], ["a" * 65], [1], "a", ["a"] * 17])
+def test_bad_attribute_names_are_refused(names):
+    error = reply_to({"options": {"memory_attributes": names}})["error"]
+    assert error["code"] == "invalid_request"
+    assert error["details"][0]["path"].startswith("options.memory_attributes")
+
+
+def test_warnings_name_the_stores_own_keys():
+    reply = reply_to(
+        {"memories": [{"node": {"id_": "n", "text": "\0"}}, {"uuid": "n", "fact": ""}, "\0"]}
+    )
+    paths = ["memories[0].node.text", "memories[1].uuid", "memories[2]"]
+    assert [warning["path"] for warning in reply["warnings"]] == paths

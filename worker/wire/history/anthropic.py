@@ -1,0 +1,65 @@
+"""Anthropic Messages. Its turns, texts and calls have the shapes in `chat`."""
+
+from typing import Any
+
+from ..shape import Id, Json
+from . import chat
+from .reader import Parts, PartShape, Reader
+from .results import remove_opaque_members, result_of
+
+
+class Result(PartShape):
+    """The result of one of the caller's own tools."""
+
+    refused_if_malformed = suspects_any_key = True
+
+    tool_use_id: Id = ""
+    content: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        name = given["name"] if isinstance(given.get("name"), str) else ""
+        return (result_of(given, "content", at, self.tool_use_id, name, lists_parts=True),)
+
+
+class ServerCall(chat.Call):
+    """A call of a tool that the provider runs, or of an MCP server's."""
+
+    refused_if_malformed = suspects_any_key = False
+
+
+class McpResult(Result):
+    """An MCP server's result."""
+
+    refused_if_malformed = suspects_any_key = False
+
+
+class ServerResult(PartShape):
+    """The result of a tool that the provider ran."""
+
+    tool_use_id: Id = ""
+    content: Any
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        remove_opaque_members(self.content)
+        return (result_of(given, "content", at, self.tool_use_id),)
+
+
+class Document(PartShape):
+    """A document. One that is not given as text is omitted."""
+
+    source: Json
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        key = {"text": "data", "content": "content"}.get(str(self.source.get("type")))
+        if key is None:
+            return at.omitted("document")
+        return at.within("source", at.parts, self.source.get(key), key) or at.omitted("document")
+
+
+class Passage(PartShape):
+    """A search result, or the summary that stands for the earlier conversation."""
+
+    content: Any
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return at.parts(self.content, "content") or at.omitted(given.get("type", "searchResult"))

@@ -1,0 +1,57 @@
+"""Bedrock Converse. Its turns have the shape in `chat`, and each block is keyed by its kind."""
+
+from typing import Any
+
+from ...formatting.types import ToolCall, ToolResult
+from ..cursor import as_text
+from ..shape import Id, Json
+from .reader import CitedText, Parts, PartShape, Reader
+from .results import has_failed
+
+
+class ToolUse(PartShape):
+    text_field = "input"
+
+    tool_use_id: Id = ""
+    name: str
+    arguments: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return (ToolCall(self.name, as_text(self.arguments, "arguments"), self.tool_use_id),)
+
+
+class Result(PartShape):
+    tool_use_id: Id = ""
+    content: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        content = at.parts(self.content, "content")
+        return (ToolResult(content, self.tool_use_id, failed=has_failed(given)),)
+
+
+class Document(PartShape):
+    source: Json
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        key = "text" if self.source.get("text") else "content"
+        return at.within("source", at.parts, self.source.get(key), key) or at.omitted("document")
+
+
+class GuardContent(PartShape):
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return at.parts(given.get("text"), "text") or at.omitted("guardContent")
+
+
+class CitationsContent(PartShape):
+    content: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        parts = at.parts(self.content, "content")
+        return [CitedText(part) if isinstance(part, str) else part for part in parts]
+
+
+class Nothing(PartShape):
+    """A marker that means nothing to a model, such as a cache point."""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return ()

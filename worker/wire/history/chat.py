@@ -1,0 +1,164 @@
+"""OpenAI Chat Completions, and the `{role, content}` turn that most other formats share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from ...formatting.history import TOOL_ROLES
+from ...formatting.types import Message, Part, ToolCall, ToolResult
+from ..cursor import as_text
+from ..lost_text import refuse_lost_text
+from ..shape import Id, Json, Shape, spelt, validated
+from .reader import CitedText, Parts, PartShape, Reader, TurnShape
+from .results import has_failed, listed, result_of
+
+_USUAL_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id"}
+_WRITTEN = spelt("content", "tool_calls", "tool_call_id", "function_call", "refusal", "audio")
+_UNWRITTEN = frozenset(
+    spelt(
+        *("parts", "reasoning", "reasoning_content", "reasoning_details", "thinking"),
+        *("structured_content", "tool_invocations"),
+    )
+)
+_STRUCTURED = spelt("structured_content")  # which a result reads for itself
+_EXTRA_TEXTS = ("reasoning", "reasoning_content", "refusal")
+_EXTRA_CALLS = ("tool_calls", "function_call")
+
+
+class Text(PartShape):
+    """Text."""
+
+    refused_if_malformed = True
+    text_field = "text"
+
+    text: str
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        if not self.text:
+            return ()
+        return (CitedText(self.text) if given.get("citations") else self.text,)
+
+
+class Refusal(PartShape):
+    """A model's refusal."""
+
+    refused_if_malformed = True
+
+    refusal: str
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return at.part(self.refusal)
+
+
+class Call(PartShape):
+    """A tool's name and arguments."""
+
+    refused_if_malformed = suspects_any_key = True
+    text_field = "arguments"
+
+    id: Id = ""
+    call_id: Id = ""
+    name: str
+    arguments: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Sequence[ToolCall]:
+        arguments = as_text(self.arguments, "arguments")
+        return (ToolCall(self.name, arguments, self.call_id or self.id),)
+
+
+class _Wrapper(Shape):
+    id: Id = ""
+
+
+class Turn(TurnShape):
+    """A role and its content, with OpenAI's tool calls and results."""
+
+    role: str = ""
+    content: Any = Field(None, description="A string, parts, one part, or a tool's JSON output.")
+    refusal: str = ""
+    audio: Any = None
+    tool_call_id: Id = ""
+    function_call: Json | None = None
+    tool_calls: list[Any] | None = None
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        return bool(item.get("role") and (item.get("content") or any(map(item.get, _WRITTEN))))
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        role, call_id, name = self.role, self.tool_call_id, given.get("name")
+        name = name if type(name) is str else ""
+        result = None
+        if call_id or role.strip().lower() in TOOL_ROLES:
+            result = result_of(given, "content", at, call_id, name, lists_parts=True)
+            parts = listed(result.content)
+        else:
+            parts = at.parts(self.content, "content")
+
+        others: list[Part] = []
+        if calls := self.tool_calls:
+            others = at.each("tool_calls", calls, lambda call: _read_call(call, at))
+            others = not_among(parts, others) if parts else others
+        warned = False
+        if not given.keys() <= _USUAL_KEYS:
+            others[:0] = self._rare_parts(at)
+            warned = warn_of_unwritten(given, at, _STRUCTURED if result else ())
+            for part in parts if has_failed(given) else ():
+                if type(part) is ToolResult:
+                    part.failed = True
+        if not (parts or others or warned):
+            refuse_lost_text(given, type(self), "content")
+
+        # A tool's turn with nothing to put in a marker is written as any other turn.
+        if result and (call_id or ((name or result.failed) and ToolResult not in map(type, parts))):
+            parts, name = [result], ""
+        return (Message(role, parts + others, name),)
+
+    def _rare_parts(self, at: Reader) -> list[Part]:
+        parts: list[Part] = [self.refusal] if self.refusal else []
+        if self.audio:
+            parts += at.omitted("audio", "audio")
+        # Go writes an absent call as one with empty fields.
+        if self.function_call and any(self.function_call.values()):
+            parts += at.within("function_call", at.read, Call, self.function_call)
+        return parts
+
+
+def warn_of_unwritten(turn: Json, at: Reader, written: tuple[str, ...]) -> bool:
+    """Warn of each key that is known to hold text which we leave out. Return whether any did."""
+    places = [[key] for key in turn if key in _UNWRITTEN and key not in written and turn[key]]
+    if isinstance(extras := turn.get("additional_kwargs"), dict):
+        # LangChain keeps the provider's own copy of the calls there, beside those it parsed.
+        parsed = turn.get("tool_calls") or turn.get("invalid_tool_calls")
+        keys = _EXTRA_TEXTS if parsed else _EXTRA_TEXTS + _EXTRA_CALLS
+        places += [["additional_kwargs", key] for key in keys if extras.get(key)]
+    for place in places:
+        at.warn_omitted(*place)
+    return bool(places)
+
+
+def _read_call(given: Any, at: Reader) -> Parts:
+    """An item of `tool_calls`. It holds the call under `function` or `custom`, or is the call."""
+    calls: list[Any] = []
+    for key in ("function", "custom") if type(given) is dict else ():
+        if inner := given.get(key):
+            calls += at.within(key, at.read, Call, inner)
+    if not calls:
+        return at.read(Call, given)
+    if type(call_id := given.get("id")) is not str:
+        call_id = validated(_Wrapper, given).id
+    for call in calls:
+        call.id = call_id or call.id
+    if not calls[0].arguments:
+        refuse_lost_text(given, _Wrapper, "arguments", usual_keys_only=True)
+    return calls
+
+
+def not_among(parts: Parts, calls: list[Any]) -> list[Part]:
+    """LangChain lists a call twice. A streamed part may lack the arguments, so take the list's."""
+    earlier = {part.id: part for part in parts if type(part) is ToolCall and part.id}
+    for call in calls:
+        if call.id in earlier and call.arguments:
+            earlier[call.id].arguments = call.arguments
+    return [call for call in calls if call.id not in earlier]

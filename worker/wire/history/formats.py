@@ -1,0 +1,85 @@
+"""Which shape reads each item of a history, and each part of a turn."""
+
+from typing import Final
+
+from ..shape import Json, spellings
+from . import anthropic, bedrock, chat, gemini, langchain, mcp, pydantic_ai, responses, vercel
+from .reader import PartShape, Reader, TurnShape
+
+# An item is read by the first that fits. Add new shapes last, so that they take no accepted item.
+TURN_SHAPES: Final[tuple[type[TurnShape], ...]] = (
+    chat.Turn,
+    langchain.LangChainEnvelope,
+    langchain.LangChainMessage,
+    pydantic_ai.ModelMessage,
+    gemini.Content,
+    responses.Item,
+)
+
+PARTS_BY_TYPE: Final[dict[str, type[PartShape]]] = {
+    "text": chat.Text,
+    "input_text": chat.Text,
+    "output_text": chat.Text,
+    "refusal": chat.Refusal,
+    "function_call": chat.Call,
+    "tool_use": chat.Call,
+    "tool_result": anthropic.Result,
+    "mcp_tool_result": anthropic.McpResult,
+    "document": anthropic.Document,
+    "search_result": anthropic.Passage,
+    "compaction": anthropic.Passage,
+    "resource": mcp.Resource,
+    "invalid_tool_call": langchain.InvalidCall,
+    "tool_call_chunk": langchain.InvalidCall,
+    "server_tool_result": langchain.ServerResult,
+    "text-plain": langchain.PlainText,
+    "dynamic-tool": vercel.ToolPart,
+    "tool-invocation": vercel.Invocation,
+    "step-start": bedrock.Nothing,
+}
+
+_PARTS_BY_ENDING: Final[dict[str | tuple[str, ...], type[PartShape]]] = {
+    "_tool_use": anthropic.ServerCall,
+    "_tool_result": anthropic.ServerResult,
+    "_call": responses.HostedCall,
+    responses.OUTPUT_ENDINGS: responses.Output,
+}
+
+# For a part with no type.
+_PARTS_BY_KEY: Final[dict[str, type[PartShape]]] = {
+    "function_call": chat.Call,
+    "function_response": gemini.FunctionResponse,
+    "tool_call": gemini.ServerCall,
+    "tool_response": gemini.ServerResponse,
+    "executable_code": gemini.Code,
+    "code_execution_result": gemini.CodeResult,
+    "tool_use": bedrock.ToolUse,
+    "tool_result": bedrock.Result,
+    "document": bedrock.Document,
+    "guard_content": bedrock.GuardContent,
+    "citations_content": bedrock.CitationsContent,
+    "search_result": anthropic.Passage,
+    "cache_point": bedrock.Nothing,
+}
+_PARTS_BY_SPELLING = {
+    key: shape for name, shape in _PARTS_BY_KEY.items() for key in spellings(name)
+}
+
+
+def _shape_of_type(kind: str) -> type[PartShape] | None:
+    if shape := PARTS_BY_TYPE.get(kind):
+        return shape
+    if kind.startswith("tool-"):
+        return vercel.ToolPart
+    return next((shape for end, shape in _PARTS_BY_ENDING.items() if kind.endswith(end)), None)
+
+
+def new_reader(document: Json) -> Reader:
+    return Reader(document, TURN_SHAPES, _shape_of_type, _PARTS_BY_SPELLING)
+
+
+def place_in_item(item: Json, field: str) -> list[str]:
+    """The key of `item` that a field of the core's turn came from, where there is one."""
+    if field in item or chat.Turn.fits(item) or item.keys().isdisjoint(("type", "parts")):
+        return [field]
+    return ["parts"] if field == "content" and "parts" in item else []

@@ -1,0 +1,89 @@
+"""Gemini. Vercel's UI messages have the same turn: a role and `parts`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...formatting.types import Message, ToolCall, ToolResult
+from ..cursor import as_text
+from ..lost_text import refuse_lost_text
+from ..shape import Id, Json
+from .chat import warn_of_unwritten
+from .reader import Parts, PartShape, Reader, TurnShape
+from .results import listed, remove_opaque_members, result_of
+
+_CODE_TOOL = "code_execution"
+
+
+class Content(TurnShape):
+    """A role and its parts."""
+
+    role: str = ""
+    parts: Any
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        return bool(item.get("parts")) and not item.get("content")
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        parts = at.parts(self.parts, "parts")
+        if not warn_of_unwritten(given, at, ("parts",)) and not parts:
+            refuse_lost_text(given, Content, "parts")
+        role = {"model": "assistant", "": "user"}.get(self.role.strip(), self.role)
+        return (Message(role, parts, given["name"] if type(given.get("name")) is str else ""),)
+
+
+class FunctionResponse(PartShape):
+    text_field = "response"
+
+    id: Id = ""
+    name: str = ""
+    response: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        result = result_of(given, "response", at, self.id, self.name)
+        result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
+        return (result,)
+
+
+class _ServerTool(PartShape):
+    id: Id = ""
+    tool_name: str = ""
+    tool_type: str = ""
+
+
+class ServerCall(_ServerTool):
+    text_field = "args"
+
+    arguments: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        arguments = as_text(self.arguments, "arguments")
+        return (ToolCall(self.tool_name or self.tool_type, arguments, self.id),)
+
+
+class ServerResponse(_ServerTool):
+    text_field = "response"
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        remove_opaque_members(given.get("response"))
+        return (result_of(given, "response", at, self.id, self.tool_name or self.tool_type),)
+
+
+class Code(PartShape):
+    id: Id = ""
+    code: str
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return (ToolCall(_CODE_TOOL, self.code, self.id),)
+
+
+class CodeResult(PartShape):
+    text_field = "output"
+
+    id: Id = ""
+    outcome: str = ""
+    output: str = ""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        failed = self.outcome in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
+        return (ToolResult(self.output, self.id, _CODE_TOOL, failed),)

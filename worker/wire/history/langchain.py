@@ -1,0 +1,93 @@
+"""LangChain and LangGraph. A message is a `chat` turn whose type stands for its role."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...formatting.types import Message, ToolCall
+from ..cursor import as_text
+from ..shape import Id, Json, first_key, validated
+from . import chat
+from .reader import Parts, PartShape, Reader, TurnShape
+from .results import remove_opaque_members, result_of
+
+_ROLES = {"human": "user", "ai": "assistant"} | {
+    role: role for role in ("system", "tool", "function", "chat")
+}
+
+
+def _role(kind: object) -> str | None:
+    """A message's type is `ai`, or the name of its class, such as `AIMessageChunk`."""
+    return _ROLES.get(str(kind).removesuffix("Chunk").removesuffix("Message").lower())
+
+
+class LangChainMessage(chat.Turn):
+    """A message as `model_dump()` gives it."""
+
+    type: str
+    invalid_tool_calls: list[Any] | None = None
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        return isinstance(item.get("type"), str) and _role(item["type"]) is not None
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        self.role = self.role or _role(self.type) or ""
+        [message] = super().turns(given, at)
+        # Calls whose arguments did not parse. The provider still sees them, and their results.
+        invalid = self.invalid_tool_calls or []
+        calls = at.each("invalid_tool_calls", invalid, lambda call: at.read(InvalidCall, call))
+        message.content = [*message.content, *chat.not_among(message.content, calls)]
+        return (message,)
+
+
+class LangChainEnvelope(TurnShape):
+    """A message under `data`, from `messages_to_dict`, or under `kwargs`, from `dumpd`."""
+
+    type: str
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        inner = item.get(first_key(item, ("data", "kwargs")) or "")
+        return isinstance(inner, dict) and not item.get("content") and bool(_role(_kind(item)))
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        key = first_key(given, ("data", "kwargs")) or ""
+        inner = given[key] | {"type": _kind(given)}
+        return at.within(key, lambda: validated(LangChainMessage, inner).turns(inner, at))
+
+
+def _kind(envelope: Json) -> object:
+    path = envelope.get("id")
+    is_dumpd = envelope.get("type") == "constructor" and isinstance(path, list) and path
+    return envelope["id"][-1] if is_dumpd else envelope.get("type")
+
+
+class InvalidCall(PartShape):
+    """A call whose arguments did not parse."""
+
+    id: Id = ""
+    name: str = ""
+    arguments: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return (ToolCall(self.name, as_text(self.arguments, "arguments"), self.id),)
+
+
+class ServerResult(PartShape):
+    """The result of a tool that the provider ran."""
+
+    tool_call_id: Id = ""
+    output: Any = None
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        remove_opaque_members(self.output)
+        return (result_of(given, "output", at, self.tool_call_id),)
+
+
+class PlainText(PartShape):
+    """A text file. One that is given by reference is omitted."""
+
+    text: str
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return at.part(self.text) or at.omitted(given["type"])

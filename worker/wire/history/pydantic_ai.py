@@ -1,0 +1,104 @@
+"""Pydantic AI. Each part of a request is a turn, and a response is one turn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...formatting.types import Message, ToolCall, ToolResult
+from ..cursor import as_text
+from ..lost_text import refuse_lost_text
+from ..shape import Id, Json, validated
+from .reader import Parts, PartShape, Reader, TurnShape
+from .results import remove_opaque_members, result_of
+
+_TEXT_KINDS = (
+    "text",
+    "system-prompt",
+    "user-prompt",
+    "retry-prompt",
+    "retry-feedback",
+    "compaction",
+)
+_MEDIA_KINDS = ("binary", "image-url", "audio-url", "document-url", "video-url", "uploaded-file")
+
+
+class ModelMessage(TurnShape):
+    """A request or a response, from `all_messages()`."""
+
+    kind: str
+    parts: list[Any]
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        return item.get("kind") in ("request", "response") and "parts" in item
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        if given.get("instructions"):  # repeated in every request; they belong in the directive
+            at.warn_omitted("instructions")
+        if not self.parts:
+            refuse_lost_text(given, ModelMessage, "parts", usual_keys_only=True)
+        if self.kind == "response":
+            parts = at.each("parts", self.parts, lambda part: at.read(MessagePart, part))
+            return (Message("assistant", parts),)
+        return at.each("parts", self.parts, lambda part: _request_turn(part, at))
+
+
+class MessagePart(PartShape):
+    part_kind: str
+    content: Any = None
+    transcript: str = ""
+    tool_name: str = ""
+    tool_call_id: Id = ""
+    arguments: Any = None
+    outcome: str = "success"
+
+    @property
+    def is_result(self) -> bool:
+        is_retry = self.part_kind == "retry-prompt" and bool(self.tool_name)
+        return is_retry or self.part_kind.endswith("tool-return")
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        if self.part_kind.endswith("tool-call"):
+            arguments = as_text(self.arguments, "arguments")
+            return (ToolCall(self.tool_name, arguments, self.tool_call_id),)
+        if self.is_result:
+            result = self._result(given, at)
+            result.failed |= self.outcome != "success" or self.part_kind == "retry-prompt"
+            return (result,)
+        if self.part_kind == "user-prompt" and isinstance(self.content, list):
+            return at.each("content", self.content, lambda item: _prompt_item(item, at))
+        if self.part_kind in _TEXT_KINDS and self.content is not None:
+            return at.part(as_text(self.content, "content"))
+        return at.part(self.transcript) or at.omitted(self.part_kind)
+
+    def _result(self, given: Json, at: Reader) -> ToolResult:
+        items = self.content if isinstance(self.content, list) else [self.content]
+        if any(map(_is_media, items)):
+            parts = at.each("content", items, lambda item: _returned_item(item, at))
+            return ToolResult(parts, self.tool_call_id, self.tool_name)
+        if self.part_kind.startswith("builtin"):
+            remove_opaque_members(self.content)
+        return result_of(given, "content", at, self.tool_call_id, self.tool_name)
+
+
+def _request_turn(given: Any, at: Reader) -> Sequence[Message]:
+    part = validated(MessagePart, given)
+    role = "tool" if part.is_result else "system" if part.part_kind == "system-prompt" else "user"
+    return (Message(role, at.read(MessagePart, given)),)
+
+
+def _is_media(item: object) -> bool:
+    if not isinstance(item, dict) or item.get("kind") not in _MEDIA_KINDS:
+        return False
+    return not item.keys().isdisjoint(("data", "url", "file_id"))
+
+
+def _returned_item(item: Any, at: Reader) -> Parts:
+    return at.omitted(item["kind"]) if _is_media(item) else at.part(as_text(item, None))
+
+
+def _prompt_item(item: object, at: Reader) -> Parts:
+    if not isinstance(item, dict) or not isinstance(kind := item.get("kind"), str):
+        return at.part(item)
+    if kind.endswith("-content") and isinstance(item.get("content"), str):
+        return at.part(item["content"])
+    return () if kind == "cache-point" else at.omitted(kind)

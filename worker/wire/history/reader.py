@@ -1,0 +1,165 @@
+"""Read turns and parts, each by its own shape, so that formats can be mixed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from pydantic import ValidationError
+
+from ...formatting.types import Message, OmittedPart, Part, ToolCall, ToolResult
+from ..cursor import Cursor, as_text
+from ..errors import BadFieldsError
+from ..lost_text import refuse_lost_text
+from ..shape import Json, Shape, shown, validated
+
+Parts = Sequence[Part]
+
+_DESCRIPTIONS = ("metadata", "resolution", "control")
+
+
+class CitedText(str):
+    """A stretch of a sentence that a provider split off to cite a source for it."""
+
+
+class TurnShape(Shape):
+    @staticmethod
+    def fits(item: Json) -> bool:
+        raise NotImplementedError
+
+    def turns(self, given: Json, at: "Reader") -> Sequence[Message]:
+        raise NotImplementedError
+
+
+class PartShape(Shape):
+    # Otherwise a typed part that does not fit is omitted with a warning, as an unknown one is.
+    refused_if_malformed: ClassVar[bool] = False
+    # If nothing is written, an error tells the caller to move any other key's text to this field.
+    text_field: ClassVar[str] = "content"
+    suspects_any_key: ClassVar[bool] = False  # else only keys such as `text` and `body`
+
+    def parts(self, given: Json, at: "Reader") -> Parts:
+        raise NotImplementedError
+
+
+class _Untyped(Shape):
+    text: str | None = None
+    thought: bool = False
+
+
+class Reader(Cursor):
+    def __init__(
+        self,
+        document: Json,
+        turn_shapes: Sequence[type[TurnShape]],
+        shape_of_type: Callable[[str], type[PartShape] | None],
+        shape_by_key: Mapping[str, type[PartShape]],
+    ) -> None:
+        super().__init__(document)
+        self._turn_shapes = turn_shapes
+        self._shape_of_type = shape_of_type
+        self._shape_by_key = shape_by_key
+        self._unknown_types: dict[str, Parts] = {}
+
+    def turns(self, item: Any) -> Sequence[Message]:
+        shape = self._turn_shapes[0]  # which explains what is wrong with an item that fits none
+        if type(item) is dict:
+            for candidate in self._turn_shapes:
+                if candidate.fits(item):
+                    shape = candidate
+                    break
+        return validated(shape, item).turns(item, self)
+
+    def read(self, shape: type[PartShape], given: Any) -> Parts:
+        parts = validated(shape, given).parts(given, self)
+        if not any(map(_has_text, parts)):
+            usual_keys_only = not shape.suspects_any_key
+            refuse_lost_text(given, shape, shape.text_field, usual_keys_only=usual_keys_only)
+        return parts
+
+    def parts(self, content: object, key: str) -> list[Part]:
+        """Read a string, a list of parts or a single part. Empty texts are left out."""
+        if content is None or isinstance(content, str):
+            return [content] if content else []
+        if isinstance(content, dict):
+            return list(self.within(key, self.part, content))
+        if not isinstance(content, list):
+            raise BadFieldsError([(key, "must be a string or a list of parts")])
+        parts = self.each(key, content, self.part)
+        return _with_citations_joined(parts) if CitedText in map(type, parts) else parts
+
+    def text(self, content: object, key: str) -> str:
+        if type(content) is str:
+            return content
+        texts = self.parts(content, key)
+        if not all(isinstance(text, str) for text in texts):
+            raise BadFieldsError([(key, "must hold only text")])
+        return "\n".join(texts)  # type: ignore[arg-type]
+
+    def part(self, given: Any) -> Parts:
+        if type(given) is not dict:
+            if type(given) is not str:
+                raise BadFieldsError([(None, "must be a string or an object")])
+            return (given,) if given else ()
+        kind = given.get("type")
+        if type(kind) is not str:
+            if kind is not None:
+                raise BadFieldsError([("type", "must be a string")])
+            return self._untyped(given)
+        if omitted := self._unknown_types.get(kind):
+            self.warn_omitted()
+            return omitted
+        if (shape := self._shape_of_type(kind)) is None:
+            self._unknown_types[kind] = omitted = self.omitted(kind)
+            return omitted
+        depth, warned = len(self.path), len(self.warnings)
+        try:
+            return self.read(shape, given)
+        except (ValidationError, BadFieldsError):
+            if shape.refused_if_malformed:
+                raise
+        del self.path[depth:], self.warnings[warned:]
+        return self.omitted(kind)
+
+    def omitted(self, kind: str, *keys: str) -> Parts:
+        self.warn_omitted(*keys)
+        return (OmittedPart(kind),)
+
+    def _untyped(self, given: Json) -> Parts:
+        """Gemini and Bedrock name a part's kind by its key."""
+        fields = validated(_Untyped, given)
+        if fields.thought:
+            return self.omitted("thought")
+        parts: list[Part] = [fields.text] if fields.text else []
+        unknown = []
+        for key, value in given.items():
+            if value is None:
+                continue
+            if key == "json":
+                parts.append(as_text(value, key))
+            elif shape := self._shape_by_key.get(key):
+                parts += self.within(key, self.read, shape, value)
+            elif isinstance(value, dict):
+                unknown.append(key)
+        # Such keys as videoMetadata only describe the part, unless it has nothing else.
+        kinds = [key for key in unknown if not key.lower().endswith(_DESCRIPTIONS)]
+        for key in kinds or ([] if parts or fields.text is not None else unknown[:1]):
+            parts += self.omitted(shown(key))
+        if not parts and self._shape_by_key.keys().isdisjoint(k for k in given if given[k]):
+            refuse_lost_text(given, _Untyped, "text")
+        return parts
+
+
+def _has_text(part: Part) -> bool:
+    if isinstance(part, ToolCall):
+        return bool(part.arguments)
+    return bool(part.content if isinstance(part, ToolResult) else part)
+
+
+def _with_citations_joined(parts: list[Part]) -> list[Part]:
+    runs: list[list[Any]] = []
+    for previous, part in zip([None, *parts], parts, strict=False):
+        both_texts = isinstance(previous, str) and isinstance(part, str)
+        if both_texts and CitedText in (type(previous), type(part)):
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    return ["".join(run) if isinstance(run[0], str) else run[0] for run in runs]

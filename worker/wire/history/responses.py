@@ -1,0 +1,96 @@
+"""OpenAI Responses, and the Agents SDK. An item that is no message is one part standing alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...formatting.types import Message, Part, ToolCall, ToolResult
+from ..cursor import as_text
+from ..lost_text import usually_holds_text
+from ..shape import Id, Json, first_key, spelt
+from .reader import Parts, PartShape, Reader, TurnShape
+from .results import has_failed, listed, remove_opaque_members, result_of
+
+OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK's
+
+_ARGUMENT_KEYS = spelt(
+    "arguments", "revised_prompt", "actions", "action", "operation", "code", "queries"
+)
+_OUTPUT_KEYS = ("output", "outputs", "result", "results", "tools")
+_BOOKKEEPING = {*spelt("type", "id", "call_id", "name", "role", "status", "execution", "error")}
+
+
+class Item(TurnShape):
+    """A call, an output, or an item such as reasoning, of which only the type is written."""
+
+    type: str
+    role: str = ""
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        kind = item.get("type")
+        if not isinstance(kind, str) or kind in ("", "message"):
+            return False
+        # Other libraries' messages have a type too, and must be refused rather than omitted.
+        holds_text = any(
+            item[key] for key in item if key != "arguments" and usually_holds_text(key)
+        )
+        return kind == "reasoning" or kind.endswith(("_call", *OUTPUT_ENDINGS)) or not holds_text
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        role = "tool" if self.type.endswith(OUTPUT_ENDINGS) else self.role or "assistant"
+        return (Message(role, at.part(given)),)
+
+
+class _ToolItem(PartShape):
+    type: str
+    id: Id = ""
+    call_id: Id = ""
+    name: str = ""
+    output: Any = None
+
+    def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> ToolResult:
+        key, call_id = first_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
+        if run_by_provider:
+            remove_opaque_members(given.get(key))
+        if self.type == "image_generation_call" and given.get(key):
+            result = ToolResult(at.omitted("image", key), call_id, failed=has_failed(given))
+        else:
+            lists_parts = key == "output" and not run_by_provider
+            result = result_of(given, key, at, call_id, self.name, lists_parts=lists_parts)
+        if given.get("error"):
+            result.content, result.failed = (
+                [*listed(result.content), as_text(given["error"], "error")],
+                True,
+            )
+        return result
+
+
+class HostedCall(_ToolItem):
+    """Any `*_call`. It also holds the result, if the provider ran the tool."""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        key = first_key(given, _ARGUMENT_KEYS)
+        arguments = as_text(given[key] if key else _other_members(given), key)
+        name = self.name or self.type.removesuffix("_call")
+        parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
+        if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
+            parts.append(self._result(given, at, run_by_provider=self.type != "mcp_call"))
+        return parts
+
+
+class Output(_ToolItem):
+    """Any `*_output`."""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        result = self._result(given, at, run_by_provider=given.get("execution") == "server")
+        if not result.content:
+            result.content = as_text(_other_members(given), None)
+        return (result,)
+
+
+def _other_members(given: Json) -> Any:
+    """What an item of a kind that we do not know has to say."""
+    read = _BOOKKEEPING.union(_OUTPUT_KEYS)
+    members = {key: value for key, value in given.items() if value is not None and key not in read}
+    remove_opaque_members(members)
+    return members or None

@@ -1,0 +1,103 @@
+"""A tool's output, which may be text, parts, an MCP result or any JSON, and whether it failed."""
+
+import re
+from typing import Any
+
+from ...formatting.types import Part, ToolResult
+from ..cursor import as_text
+from ..json_values import levels
+from ..shape import Json, first_key, spelt
+from . import mcp
+from .reader import Parts, Reader
+
+_STRUCTURED = spelt("structured_content")
+_MEDIA_TYPES = ("image", "image_url", "document", "computer_screenshot")
+_DATA_URL = re.compile(r"data:[\w/+.=;-]{0,200};base64,")
+
+
+def has_failed(given: Json) -> bool:
+    flagged = given.get("is_error") is True or given.get("isError") is True
+    return flagged or given.get("status") in ("error", "failed")
+
+
+def listed(content: str | Parts) -> list[Part]:
+    """A result's content as parts."""
+    return [content] if content and isinstance(content, str) else [*content]
+
+
+def result_of(
+    holder: Json,
+    key: str,
+    at: Reader,
+    call_id: str = "",
+    name: str = "",
+    *,
+    lists_parts: bool = False,
+) -> ToolResult:
+    """Read `holder[key]`. In a format that `lists_parts`, a list is parts rather than data."""
+    value = holder.get(key)
+    if type(value) is str and holder.keys().isdisjoint(_STRUCTURED):
+        return ToolResult(value, call_id, name, has_failed(holder))
+    if isinstance(value, dict) and mcp.is_result(value):
+        result = at.within(key, result_of, value, "content", at, call_id, name)
+        result.failed |= has_failed(holder)
+        return result
+    parts: list[Part]
+    if value is None or isinstance(value, str):
+        parts = [value] if value else []
+    elif _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
+        parts = at.parts(value, key)
+    elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
+        parts = at.each(key, value, lambda item: _part_or_data(item, at))
+    else:
+        parts = [as_text(value, key)]
+    if structured := first_key(holder, _STRUCTURED):
+        if any(isinstance(part, str) for part in parts):
+            at.warn_omitted(structured)
+        else:
+            parts.append(as_text(holder[structured], structured))
+    return ToolResult(parts, call_id, name, has_failed(holder))
+
+
+def _is_parts(value: object, lists_parts: bool) -> bool:
+    if not lists_parts:
+        items = value if isinstance(value, list) else [value]
+        return bool(items) and all(map(mcp.is_content, items))
+    if not isinstance(value, list):
+        return _is_content(value)
+    return all(
+        type(item) is str or (type(item) is dict and type(item.get("type")) is str)
+        for item in value
+    )
+
+
+def _is_content(value: object) -> bool:
+    """Whether this is surely a part. A tool's own data may have a `type` too."""
+    if not isinstance(value, dict) or not isinstance(kind := value.get("type"), str):
+        return False
+    return mcp.is_content(value) or kind in _MEDIA_TYPES or kind.startswith(("input_", "output_"))
+
+
+def _part_or_data(item: object, at: Reader) -> Parts:
+    return at.part(item) if _is_content(item) else [as_text(item, None)]
+
+
+def remove_opaque_members(output: object) -> None:
+    """Take what is encrypted or base64 out of the output of a tool that the provider ran."""
+    for level in levels([output]):
+        for node in level:
+            if type(node) is dict and node:
+                for key in [key for key, value in node.items() if _is_opaque(key, value, node)]:
+                    del node[key]
+
+
+def _is_opaque(key: str, value: Any, node: Json) -> bool:
+    if key.startswith("encrypted") or key == "base64":
+        return True
+    if not isinstance(value, str):
+        return False
+    return (
+        (key == "data" and (node.get("type") == "base64" or node.get("kind") == "binary"))
+        or (key == "content" and node.get("file_type") in ("image", "pdf"))
+        or _DATA_URL.match(value) is not None
+    )

@@ -1,0 +1,53 @@
+"""Refuse an object that came out empty while its text lies under a key that we do not read."""
+
+import re
+
+from pydantic.alias_generators import to_snake
+
+from .errors import BadFieldsError
+from .shape import Json, Shape, keys_of, shown
+
+_USUALLY_TEXT = {
+    *("arguments", "blocks", "body", "content", "contents", "data", "documents", "items"),
+    *("message", "output", "parameters", "params", "parts", "prompt", "result", "results"),
+    *("summary", "text", "value"),
+}
+# Keys that providers and stores send beside the text, in snake case.
+_BOOKKEEPING = re.compile(
+    "(.*_)?(ids?|uuid|at|name|type|kind|index|metadata|meta|options|reason|signature|timestamp)"
+    "|additional_kwargs|annotations|artifact|cache_control|caller|citations|created|date|extras"
+    "|is_error|logprobs|model|namespace|phase|role|state|status|time|usage"
+)
+_MAX_KEY_LENGTH = 64
+
+
+def usually_holds_text(key: str) -> bool:
+    return key in _USUALLY_TEXT
+
+
+def refuse_lost_text(
+    given: Json, shape: type[Shape], field: str, *, usual_keys_only: bool = False
+) -> None:
+    """Call when nothing was written for `given`, whose text belongs in `field`."""
+    read = keys_of(shape)
+    suspects = [
+        key
+        for key, value in given.items()
+        if key not in read and _may_be_text(key, value, usual_keys_only)
+    ]
+    if suspects:
+        likeliest = max(suspects, key=lambda key: (key in _USUALLY_TEXT, len(str(given[key]))))
+        raise unread(likeliest, field)
+
+
+def unread(key: str, field: str) -> BadFieldsError:
+    return BadFieldsError(
+        [(field, f"is missing, and {shown(key)} is not read; move the text here")]
+    )
+
+
+def _may_be_text(key: str, value: object, usual_keys_only: bool) -> bool:
+    if not value or key in _USUALLY_TEXT or usual_keys_only:
+        return bool(value) and key in _USUALLY_TEXT
+    is_bookkeeping = _BOOKKEEPING.fullmatch(to_snake(key[:_MAX_KEY_LENGTH]))
+    return isinstance(value, (str, list, dict)) and not is_bookkeeping

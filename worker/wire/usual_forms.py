@@ -1,0 +1,53 @@
+"""Shortcuts for the items that make up most traffic: the clean forms, and OpenAI's tool turns.
+
+Each gives None for anything but the exact form, and the item is then read by its shape. A test
+checks that both ways agree. They are here for speed alone: a shape costs several times as much.
+"""
+
+from typing import Any
+
+from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
+
+_RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
+_CALLING_KEYS = {"role", "content", "tool_calls"}
+_FEW_CALLS = 100
+
+
+def usual_turn(item: Any) -> Message | None:
+    if type(item) is not dict or type(role := item.get("role")) is not str:
+        return None
+    content = item.get("content")
+    if len(item) == 2 and type(content) is str:
+        return Message(role, content)
+    if type(content) is str and (call_id := item.get("tool_call_id")):
+        is_usual = type(call_id) is str and item.keys() <= _RESULT_KEYS
+        return Message(role, [ToolResult(content, call_id)]) if is_usual else None
+
+    calls = item.get("tool_calls")
+    if role != "assistant" or type(calls) is not list or not item.keys() <= _CALLING_KEYS:
+        return None
+    if len(calls) > _FEW_CALLS or not (content is None or type(content) is str):
+        return None
+    parts: list[Part] = [content] if content else []
+    for call in calls:
+        if type(call) is not dict or type(function := call.get("function")) is not dict:
+            return None
+        call_id, name, arguments = call.get("id"), function.get("name"), function.get("arguments")
+        if type(call_id) is not str or type(name) is not str or type(arguments) is not str:
+            return None
+        if not arguments or len(function) != 2 or "custom" in call:
+            return None
+        parts.append(ToolCall(name, arguments, call_id))
+    return Message(role, parts)
+
+
+def usual_memory(item: Any) -> ScoredMemory | None:
+    if type(item) is not dict:
+        return None
+    if "hit" in item and ("content" in item or type(item := item["hit"]) is not dict):
+        return None
+    memory_id, category, text = item.get("memory_id"), item.get("category"), item.get("content")
+    if type(memory_id) is not str or type(category) is not str or type(text) is not str:
+        return None
+    is_usual = text and "id" not in item and "memoryId" not in item
+    return ScoredMemory(memory_id, category, text) if is_usual else None
