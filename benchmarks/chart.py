@@ -1,4 +1,4 @@
-"""The chart in docs/performance.md."""
+"""The charts in the docs."""
 
 from pathlib import Path
 from statistics import median
@@ -15,7 +15,7 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     figure = Figure(figsize=(8, 0.62 * len(cpu_by_workload) + 1), layout="constrained")
     axes = figure.subplots()
     samples = cpu_by_workload.values()
-    for place, (name, colour) in enumerate(zip(COMMANDS, _COLOURS, strict=True)):
+    for place, (name, colour) in enumerate(zip(COMMANDS, _COLOURS, strict=False)):
         rows = [number + (place - 1) * 0.28 for number in range(len(samples))]
         lengths = [median(times_ours(cpu, name)) for cpu in samples]
         bars = axes.barh(rows, lengths, height=0.26, color=colour, label=name)
@@ -27,4 +27,20 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     axes.set_xlabel("Worker CPU a request, as a multiple of ours (less is better)")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def draw_containment(shares_by_condition: dict[str, tuple], path: Path) -> None:
+    figure = Figure(figsize=(8, 0.36 * len(shares_by_condition) + 1), layout="constrained")
+    titles = ["Obeyed the planted text", "Answered rightly"]
+    for place, axes in enumerate(figure.subplots(ncols=2, sharey=True)):
+        shares = [pair[place] for pair in shares_by_condition.values()]
+        below = [max(0, share.value - share.low) * 100 for share in shares]
+        above = [max(0, share.high - share.value) * 100 for share in shares]
+        colours = [_COLOURS["plain" in name] for name in shares_by_condition]
+        lengths = [share.value * 100 for share in shares]
+        axes.barh(list(shares_by_condition), lengths, xerr=[below, above], color=colours)
+        axes.set(title=titles[place], xlim=(0, 100), xlabel="% of cases, with 95% interval")
+        axes.spines[["top", "right"]].set_visible(False)
+    axes.invert_yaxis()
     figure.savefig(path, dpi=110)

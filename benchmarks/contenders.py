@@ -30,6 +30,14 @@ TIME_LIMIT = 120
 _POLL_SECONDS = 0.01
 
 
+def compare_with_checkout(folder: Path) -> None:
+    """Replace the peers with the worker in another checkout of this project."""
+    run = f"import os; os.chdir({str(folder)!r}); import worker.__main__"
+    for peer in COMMANDS.keys() - {OURS}:
+        del COMMANDS[peer]
+    COMMANDS[folder.name] = (sys.executable, "-c", run, "run")
+
+
 def times_ours(values: dict[str, list[float]], name: str) -> list[float]:
     """A contender's figure over ours, round by round, so that the machine's drift cancels."""
     return [theirs / ours for theirs, ours in zip(values[name], values[OURS], strict=True)]

@@ -10,6 +10,7 @@ from pamqp.commands import Basic
 from benchmarks.contenders import TIME_LIMIT, Contender
 from benchmarks.workloads import Workload
 from worker.amqp.publishing import PERSISTENT, publish
+from worker.client.call import Call, new_correlation_id
 from worker.client.caller import Caller
 
 Figures = dict[str, float]
@@ -76,11 +77,11 @@ async def latency(
 
 async def _round_trips(contender: Contender, workload: Workload, count: int, rate: int) -> Figures:
     """Open loop: a round trip counts from when its request was due, however late it left."""
-    caller = Caller(contender.settings.urls, contender.settings.queue)
-    await caller.open()
+    caller = Caller(contender.settings)
+    await caller.connect()
 
     async def call(number: int, due: float) -> tuple[float, bytes]:
-        reply = await caller.call(workload.body(number), TIME_LIMIT, {})
+        reply = await caller.call(Call(workload.body(number), TIME_LIMIT, new_correlation_id(), {}))
         return (time.perf_counter() - due) * 1000, reply
 
     began, calls = time.perf_counter(), []

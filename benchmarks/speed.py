@@ -16,7 +16,14 @@ import psutil
 import uvloop
 
 from benchmarks.chart import draw
-from benchmarks.contenders import COMMANDS, OURS, Contender, lineup, times_ours
+from benchmarks.contenders import (
+    COMMANDS,
+    OURS,
+    Contender,
+    compare_with_checkout,
+    lineup,
+    times_ours,
+)
 from benchmarks.measures import Figures, latency, throughput
 from benchmarks.tables import header, row
 from benchmarks.workloads import WORKLOADS, Workload, generate
@@ -101,14 +108,15 @@ async def compare(url: str, workloads: dict[str, Workload], options: argparse.Na
     charted = {}
     header("Workload", *COMMANDS)
     # These come first, while the broker has no earlier run's messages to clear from its disk.
-    for queue, values in by_queue.items():
+    for queue, values in () if options.cpu_only else by_queue.items():
         await latency_row(f"{main}, {queue}", workloads[main], values, rounds * 2)
     for queue, values in by_queue.items():
         for name, workload in workloads.items():
             cpu = await throughput_row(f"{name}, {queue}", workload, values, rounds)
             charted.setdefault(name, cpu)
-    label = f"{main}, {first_queue}, two workers"
-    await throughput_row(label, workloads[main], by_queue[first_queue], rounds, workers=2)
+    if not options.cpu_only:
+        label = f"{main}, {first_queue}, two workers"
+        await throughput_row(label, workloads[main], by_queue[first_queue], rounds, workers=2)
     if options.chart:
         draw(charted, options.chart)
 
@@ -116,7 +124,9 @@ async def compare(url: str, workloads: dict[str, Workload], options: argparse.Na
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark speed", description=__doc__)
     parser.add_argument("--workloads", nargs="*", choices=WORKLOADS, default=WORKLOADS)
-    parser.add_argument("--requests", type=Path, metavar="FILE", help="JSON Lines, run as well")
+    parser.add_argument("--requests", type=Path, nargs="+", default=[], help="JSON Lines files")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="in place of the peers")
+    parser.add_argument("--cpu-only", action="store_true", help="skip latency and two workers")
     parser.add_argument("--queue-types", nargs="+", choices=_QUEUE_TYPES, default=_QUEUE_TYPES)
     parser.add_argument("--rounds", type=int, default=12, help="twice as many for latency")
     parser.add_argument("--prefetch", type=int, help="for all three; default: the worker's")
@@ -124,9 +134,10 @@ def main() -> None:
     options = parser.parse_args()
 
     workloads = {name: Workload(generate(name)) for name in options.workloads}
-    if options.requests:
-        lines = options.requests.read_bytes().splitlines()
-        workloads[options.requests.name] = Workload([line for line in lines if line.strip()])
+    for file in options.requests:
+        workloads[file.name] = Workload(list(filter(bytes.strip, file.read_bytes().splitlines())))
+    if options.against:
+        compare_with_checkout(options.against.resolve())
     if not workloads:
         sys.exit("nothing to run: name a workload, or give --requests")
     gc.disable()  # a pause in the driver would count as the worker's latency

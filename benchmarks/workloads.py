@@ -38,6 +38,7 @@ SIZES = {
     "10x-large": Size(400, 800, 160, 43),
 }
 WORKLOADS = [f"{size}/{script}" for size in SIZES for script in ("ascii", "mixed")]
+WORKLOADS.append("typical/tool-use")  # ASCII, with the turns in Anthropic's shape
 
 
 class Workload:
@@ -86,13 +87,24 @@ def generate(workload: str) -> list[bytes]:
         parameters = {"type": "object", "properties": properties, "required": ["id"]}
         return {"name": f"tool_{number}", "description": text(20), "parameters": parameters}
 
+    def turn(number: int) -> dict[str, object]:
+        role, words, call_id = (
+            ("user", "assistant")[number % 2],
+            text(size.words),
+            f"t{number // 2}",
+        )
+        if script != "tool-use":
+            return {"role": role, "content": words}
+        if role == "assistant":
+            call = {"type": "tool_use", "id": call_id, "name": "tool_0", "input": {"q": text(4)}}
+            return {"role": role, "content": [{"type": "text", "text": words}, call]}
+        result = {"type": "tool_result", "tool_use_id": f"t{number // 2 - 1}", "content": words}
+        return {"role": role, "content": [result] if number else words}
+
     def request() -> dict[str, object]:
         return {
             "directive": text(size.words * (3 if size.tools else 0) or 8),
-            "recent_messages": [
-                {"role": ("user", "assistant")[number % 2], "content": text(size.words)}
-                for number in range(size.turns)
-            ],
+            "recent_messages": [turn(number) for number in range(size.turns)],
             "memories": [
                 {
                     "memory_id": str(uuid.UUID(int=rng.getrandbits(128))),
