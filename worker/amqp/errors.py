@@ -1,6 +1,7 @@
 """What can go wrong on the way to a worker and back. No message holds content or a password."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final
@@ -12,6 +13,8 @@ from ..observe.redaction import printable
 
 class FormatterError(Exception):
     """A call did not give a context."""
+
+    correlation_id: str | None = None  # of the request, if it was sent
 
 
 class ConnectionLostError(FormatterError):
@@ -34,6 +37,17 @@ class ReplyTimeoutError(FormatterError, TimeoutError):
     """No reply came in time."""
 
 
+class TooLargeError(FormatterError):
+    """The broker closed the channel over a message's size. Callers never see this one."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the broker takes no message over {limit:,} bytes")
+        self.limit = limit
+
+
+ALARM: Final = "the broker blocks publishing: it has a memory or disk alarm"
+_SIZE_LIMIT = re.compile(r"is larger than (?:configured )?max size (\d+)")
+
 TRANSPORT_ERRORS: Final = (AMQPError, ChannelInvalidStateError, OSError)
 
 
@@ -45,6 +59,8 @@ def translate(error: BaseException | None) -> FormatterError:
         return ConnectionLostError("the connection was closed, or the broker went silent")
     # Only text arguments are kept: the others may be whole messages.
     said = [printable(part) for part in error.args if isinstance(part, str)]
+    if limit := _SIZE_LIMIT.search(" ".join(said)):
+        return TooLargeError(int(limit[1]))
     kind = AccessRefusedError if isinstance(error, ChannelAccessRefused) else ConnectionLostError
     return kind(" ".join(said) or "the connection was closed")
 

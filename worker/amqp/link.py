@@ -11,6 +11,7 @@ from aiormq import Channel
 from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAuthenticationError
 from yarl import URL
 
+from ..config import BrokerSettings, SettingsError
 from .errors import (
     TRANSPORT_ERRORS,
     AccessRefusedError,
@@ -61,26 +62,39 @@ async def flush_acks(channel: Channel, queue: str) -> None:
     await channel.queue_declare(queue, passive=True)
 
 
+def current_urls(settings: BrokerSettings) -> tuple[URL, ...]:
+    """For a reconnect. A file that is being replaced is an outage, and no reason to exit."""
+    try:
+        return settings.urls
+    except SettingsError as error:
+        raise ConnectionLostError(str(error)) from None
+
+
 class Link:
-    def __init__(self, connection: aio_pika.abc.AbstractConnection, url: URL) -> None:
+    def __init__(
+        self, connection: aio_pika.abc.AbstractConnection, socket: asyncio.Transport, url: URL
+    ) -> None:
         assert connection.transport is not None
         self._connection = connection
+        self._socket = socket
         self._underlay = connection.transport.connection
         # The public way to size this queue is a class attribute, which the host program shares.
         self._underlay.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
         self.url = url
 
     @classmethod
-    async def open(cls, urls: Sequence[URL], purpose: str) -> Self:
+    async def open(
+        cls, urls: Sequence[URL], purpose: str, heartbeat: int = _HEARTBEAT_SECONDS
+    ) -> Self:
         """Connect to the first of `urls` that accepts the connection."""
         failures = []
         for url in urls:
-            query = {"heartbeat": str(_HEARTBEAT_SECONDS), "name": f"ibex-formatter {purpose}"}
+            query = {"heartbeat": str(heartbeat), "name": f"ibex-formatter {purpose}"}
             connection = aio_pika.Connection(url.with_query({**query, **url.query}))
-            connection.kwargs["transport_factory"] = BatchingTransport()
+            connection.kwargs["transport_factory"] = transport = BatchingTransport()
             try:
                 await connection.connect(timeout=_CONNECT_SECONDS)
-                return cls(connection, url)
+                return cls(connection, transport.socket, url)
             except (*TRANSPORT_ERRORS, StopAsyncIteration) as error:
                 failures.append(_explain(error, url))
         refused = any(isinstance(failure, AccessRefusedError) for failure in failures)
@@ -101,14 +115,29 @@ class Link:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
         try:
             async with asyncio.timeout(0):
-                await self._underlay.ready()
+                await self.unblocked()
         except TimeoutError:
             return True
         return False
 
-    async def close(self) -> None:
-        # A blocked or silent broker never answers, so the closing is left to finish by itself.
-        await asyncio.wait([spawn(self._connection.close())], timeout=_CLOSE_SECONDS)
+    async def unblocked(self) -> None:
+        await self._underlay.ready()
+
+    async def close(self, *, politely: bool = True) -> None:
+        """A blocked or silent broker never answers a close, so in the end the socket is dropped."""
+        closing = spawn(self._connection.close())
+        try:
+            if politely and not await self.is_blocked():
+                await asyncio.wait([closing], timeout=_CLOSE_SECONDS)
+        finally:
+            self.abort()
+        await asyncio.wait([closing], timeout=_CLOSE_SECONDS)
+
+    def abort(self) -> None:
+        """Drop the socket, and free whatever still waits to be written to it."""
+        self._socket.abort()
+        while not self._underlay.write_queue.empty():
+            self._underlay.write_queue.get_nowait()
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,7 +1,9 @@
 """The socket under a connection. It reads and writes many frames at a time, which saves CPU."""
 
 import asyncio
+import os
 from typing import Any
+from weakref import WeakSet
 
 from aiormq import TransportFactory
 from yarl import URL
@@ -10,7 +12,27 @@ from yarl import URL
 _READ_AHEAD_BYTES = 2**19
 
 
+_open_sockets: "WeakSet[_BatchingWriter]" = WeakSet()
+
+
+def _disown_sockets() -> None:
+    """In a forked child, let go of the parent's connections without a word to the broker."""
+    for writer in _open_sockets:
+        if not writer.is_closing():
+            with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+                os.dup2(nothing.fileno(), writer.descriptor, inheritable=False)
+    _open_sockets.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_sockets)
+
+
 class BatchingTransport(TransportFactory):
+    """Makes the socket of one connection."""
+
+    socket: asyncio.Transport
+
     async def create(
         self, url: URL, **kwargs: Any
     ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
@@ -24,6 +46,7 @@ class BatchingTransport(TransportFactory):
             ssl=context,
             **kwargs,
         )
+        self.socket = transport
         return reader, _BatchingWriter(transport, protocol, reader, loop)
 
 
@@ -34,6 +57,8 @@ class _BatchingWriter(asyncio.StreamWriter):
         super().__init__(*arguments)
         self._batch: list[bytes | bytearray | memoryview] = []
         self._call_soon = asyncio.get_running_loop().call_soon
+        self.descriptor: int = self.get_extra_info("socket").fileno()
+        _open_sockets.add(self)
 
     def write(self, data: bytes | bytearray | memoryview) -> None:
         if not self._batch:

@@ -19,4 +19,4 @@ class Failure(click.ClickException):
 
     def __init__(self, message: str, code: Exit) -> None:
         super().__init__(message)
-        self.exit_code = code  # type: ignore[misc]
+        self.exit_code = code  # type: ignore[misc, unused-ignore]

@@ -11,7 +11,7 @@ import click
 from ..amqp import lenient_frames
 from ..amqp.errors import FormatterError
 from ..config import Settings
-from ..observe.logs import configure_logging
+from ..observe.logs import configure_logging, sink
 from .exits import Exit, Failure
 
 _T = TypeVar("_T")
@@ -30,6 +30,8 @@ def run_on_broker(work: Coroutine[Any, Any, _T], settings: Settings) -> _T:
         raise click.Abort from None
     except FormatterError as error:
         raise Failure(str(error), Exit.BROKER) from None
+    finally:
+        sink().flush(timeout=1)
 
 
 async def _cancelled_by_ctrl_c(work: Coroutine[Any, Any, _T]) -> _T:

@@ -6,10 +6,10 @@ import click
 
 from .. import config
 from ..amqp.errors import AccessRefusedError
-from ..observe.logs import log
+from ..observe.logs import log, sink
 from ..observe.redaction import describe_bug
 from ..observe.tracing import TracingError
-from ..service.main import serve
+from ..service.main import SHARE_FOR_LOG, serve
 from .exits import Exit, Failure
 from .on_broker import prepare_process
 
@@ -49,5 +49,6 @@ def command() -> None:
     except BaseException as bug:
         log.critical("worker.crashed", **describe_bug(bug))
         code = Exit.BUG
+    sink().flush(settings.shutdown_timeout * SHARE_FOR_LOG)
     # An orderly exit would wait for blocked sockets and busy threads, past SHUTDOWN_TIMEOUT.
     os._exit(code)

@@ -16,9 +16,9 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from .. import config
 from ..amqp.errors import FormatterError
 from ..amqp.tasks import spawn
+from ..client.call import Call, new_correlation_id
 from ..client.caller import Caller
 from ..limits import MAX_TIMEOUT_SECONDS
-from ..wire.handler import Handler
 from .exits import Exit, Failure
 from .on_broker import run_on_broker
 from .output import tell
@@ -61,20 +61,18 @@ def command(file: IO[bytes], as_json: bool, timeout: float) -> Exit:
 async def _send_all(
     settings: config.Settings, file: RequestFile, report: Report, timeout: float
 ) -> None:
-    caller, handler = Caller(settings.urls, settings.queue), Handler.from_settings(settings)
+    caller = Caller(settings)
     calls: asyncio.Queue[_Call | Exception | None] = asyncio.Queue()
     window = threading.Semaphore(_WINDOW)
 
-    async def ask(body: bytes) -> bytes:
-        # Refused here, since the broker would close the channel that the other requests share.
-        if len(body) > settings.max_request_bytes:
-            return handler.handle(body).body
-        return await caller.call(body, timeout, {})
-
     def enqueue(item: Source | Exception | None) -> None:
-        calls.put_nowait((item, spawn(ask(item.body))) if isinstance(item, Source) else item)
+        if isinstance(item, Source):
+            call = Call(item.body, timeout, new_correlation_id(), {})
+            calls.put_nowait((item, spawn(caller.call(call))))
+        else:
+            calls.put_nowait(item)
 
-    await caller.open()
+    await caller.connect()
     started = time.monotonic()
     try:
         _read_in_background(file.requests(), window, enqueue)

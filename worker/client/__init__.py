@@ -10,10 +10,12 @@ from ..amqp.errors import (
 )
 from ..wire.reply import FormatReply
 from .asynchronous import FormatterClient
+from .blocking import BlockingFormatterClient
 from .errors import RequestRefusedError
 
 __all__ = [
     "AccessRefusedError",
+    "BlockingFormatterClient",
     "ConnectionLostError",
     "FormatReply",
     "FormatterClient",

@@ -1,84 +1,89 @@
 """The client for asyncio programs."""
 
-import json
+import asyncio
+import os
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
-from pydantic import BaseModel
-
-from .. import config
-from ..limits import MAX_TIMEOUT_SECONDS
-from ..observe.tracing import current_trace_context
-from ..wire.errors import too_large
-from ..wire.reply import ErrorReply, FormatReply
+from ..amqp.errors import ConnectionLostError, FormatterError
+from ..limits import MAX_INLINE_BYTES
+from ..wire.reply import FormatReply
+from .call import BaseClient, Request, RequestId
 from .caller import Caller
-from .errors import RequestRefusedError, read_reply
+
+_OPENED_ELSEWHERE = (
+    "this client was opened in another {}; open one here, or use BlockingFormatterClient,"
+    " which works from anywhere"
+)
 
 
-class FormatterClient:
+class FormatterClient(BaseClient):
     """One connection for any number of concurrent calls. It reconnects by itself.
 
     `url` and `queue` default to the worker's own settings, read from the environment. `timeout` is
     in seconds, for calls that give none.
     """
 
-    def __init__(
-        self, url: str | None = None, *, queue: str | None = None, timeout: float = 10
-    ) -> None:
-        given: dict[str, object] = {"amqp_url": url, "amqp_url_file": None} if url else {}
-        settings = config.load(
-            config.BrokerSettings, **given, **({"queue": queue} if queue else {})
-        )
-        self._caller = Caller(settings.urls, settings.queue)
-        self._max_request_bytes = settings.max_request_bytes
-        self._timeout = _checked(timeout)
+    _caller: Caller | None = None
+    _opened_in: tuple[int, asyncio.AbstractEventLoop] | None = None
+
+    async def open(self) -> None:
+        """Connect, or raise `FormatterError`. The client then belongs to this loop and process."""
+        if self._handle_locally or (self._caller and self._opened_in == _here()):
+            return
+        self._caller, self._opened_in = (caller := Caller(self._settings)), _here()
+        try:
+            await caller.connect()
+        except BaseException:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        """Calls in flight raise `ConnectionLostError`."""
+        caller, self._caller = self._caller, None
+        if caller is None or self._opened_in is None:
+            return
+        process, loop = self._opened_in
+        if self._opened_in == _here():
+            await caller.close()
+        elif process == os.getpid() and loop.is_running():
+            asyncio.run_coroutine_threadsafe(caller.close(), loop)
 
     async def __aenter__(self) -> Self:
-        await self._caller.open()
+        await self.open()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._caller.close()
+        await self.close()
 
     async def format(
         self,
-        request: Mapping[str, Any],
+        request: Request,
         *,
         timeout: float | None = None,
         trace_context: Mapping[str, str] | None = None,
+        request_id: RequestId | None = None,
     ) -> FormatReply:
-        """Send one request, shaped as on the wire, and return its reply or raise `FormatterError`.
+        """Send one request, and return its reply or raise `FormatterError`.
 
-        A request still queued after `timeout` expires. `trace_context` holds `traceparent` and
-        `tracestate`, and defaults to those of the active OpenTelemetry span.
+        A request still queued after `timeout` expires. `trace_context` defaults to that of the
+        active OpenTelemetry span. The request's correlation id starts with `request_id`.
         """
-        body = json.dumps(dict(request), ensure_ascii=False, default=_as_json).encode(
-            errors="backslashreplace"  # half a surrogate pair travels as its JSON escape
-        )
-        # Refused here, since the broker would close the channel that the other calls share.
-        if len(body) > self._max_request_bytes:
-            refusal = too_large("the request", len(body), self._max_request_bytes)
-            raise RequestRefusedError(refusal.code, refusal.message)
-        answer = await self._caller.call(
-            body,
-            self._timeout if timeout is None else _checked(timeout),
-            current_trace_context() if trace_context is None else trace_context,
-        )
-        reply = read_reply(answer)
-        if isinstance(reply, ErrorReply):
-            error = reply.error
-            raise RequestRefusedError(error.code, error.message, error.details, reply.metadata)
-        return reply
+        call = self._call(request, timeout, trace_context, request_id)
+        if self._handle_locally is None:
+            return call.reply(await self._own_caller().call(call))
+        if len(call.body) > MAX_INLINE_BYTES:
+            return call.reply(await asyncio.to_thread(self._handle_locally, call.body))
+        return call.reply(self._handle_locally(call.body))
+
+    def _own_caller(self) -> Caller:
+        if self._caller is None or self._opened_in is None:
+            raise ConnectionLostError("the client is not open; use `async with`, or await open()")
+        if self._opened_in != _here():
+            place = "event loop" if self._opened_in[0] == os.getpid() else "process"
+            raise FormatterError(_OPENED_ELSEWHERE.format(place))
+        return self._caller
 
 
-def _checked(timeout: float) -> float:
-    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
-        raise ValueError(f"timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds")
-    return timeout
-
-
-def _as_json(value: object) -> object:
-    # The providers' SDKs return their turns as pydantic models.
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", exclude_none=True)
-    raise TypeError(f"a request cannot hold a {type(value).__name__}; use JSON types")
+def _here() -> tuple[int, asyncio.AbstractEventLoop]:
+    return os.getpid(), asyncio.get_running_loop()

@@ -1,169 +1,108 @@
-"""The caller's side: many requests at once on one connection, answered by direct reply-to."""
+"""Carry calls through the broker, replacing the connection whenever it fails."""
 
 import asyncio
 import logging
-import math
-from collections.abc import Mapping, Sequence
 
-from aiormq import Channel
 from aiormq.abc import ChannelFrame, DeliveredMessage
-from pamqp.commands import Basic
-from yarl import URL
 
 from ..amqp.errors import (
+    ALARM,
     AccessRefusedError,
     ConnectionLostError,
     FormatterError,
-    QueueNotFoundError,
     ReplyTimeoutError,
+    TooLargeError,
     translated_errors,
 )
-from ..amqp.link import Link, backoff, on_close
-from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, message_ids, publish
+from ..amqp.link import backoff, current_urls
 from ..amqp.tasks import spawn
-
-# aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
-_MAX_UNCONFIRMED = 256
+from ..config import BrokerSettings
+from ..wire.errors import too_large
+from ..wire.reply import write_refusal
+from .call import Call
+from .line import Line, NotConfirmedError
 
 
 class Caller:
-    def __init__(self, urls: Sequence[URL], queue: str) -> None:
-        self._urls = urls
-        self._queue = queue
-        self._line: _Line | None = None
-        self._reconnecting: asyncio.Task[None] | None = None
-        self._outage = "the connection was closed"
-
-    async def open(self) -> None:
+    def __init__(self, settings: BrokerSettings) -> None:
+        self._settings = settings
+        self._line: Line | None = None
+        self._connecting: asyncio.Task[None] | None = None
+        self._outage = "the broker did not accept a connection in time"
+        self._is_closed = False
+        self._max_bytes = settings.max_request_bytes
         for name in ("aiormq.channel", "aiormq.connection"):
             logging.getLogger(name).addFilter(_withhold_bodies)
-        self._line = await _Line.open(self._urls)
+
+    async def connect(self) -> Line:
+        """Return a working connection. Only one that has worked before is waited for."""
+        while not self._is_closed:
+            if self._line and await self._line.is_working():
+                return self._line
+            if self._connecting is None or self._connecting.done():
+                self._connecting = spawn(self._replace_line())
+            with translated_errors():
+                await asyncio.shield(self._connecting)
+        raise ConnectionLostError("the client was closed")
 
     async def close(self) -> None:
-        line, self._line = self._line, None
-        if self._reconnecting:
-            self._reconnecting.cancel()
-            await asyncio.wait([self._reconnecting])
-        if line:
+        self._is_closed = True
+        if self._connecting:
+            self._connecting.cancel()
+            await asyncio.wait([self._connecting])
+        if line := self._line:
+            self._line = None
             await line.close()
 
-    async def call(self, body: bytes, timeout: float, headers: Mapping[str, str]) -> bytes:
-        line = None
+    async def call(self, call: Call) -> bytes:
+        """Return the body of the reply."""
+        line, was_sent, may_resend = None, False, True
         try:
-            async with asyncio.timeout(timeout):
-                line = await self._working_line()
-                return await line.call(self._queue, body, timeout, headers)
+            async with asyncio.timeout(call.timeout):
+                while len(call.body) <= self._max_bytes:
+                    line = None
+                    line = await self.connect()
+                    try:
+                        was_sent = True
+                        return await line.call(call)
+                    except TooLargeError as error:
+                        # The broker closed the channel that all calls share. The others go again.
+                        self._max_bytes = min(self._max_bytes, error.limit)
+                    except NotConfirmedError as error:
+                        # Most likely the connection died while idle, and we had not yet noticed.
+                        if not may_resend or self._is_closed:
+                            raise ConnectionLostError(*error.args) from None
+                        may_resend = False
+                refusal = too_large("the request", len(call.body), self._max_bytes)
+                return write_refusal(refusal, None, self._max_bytes)
+        except FormatterError as error:
+            failure = type(error)(*error.args)  # a copy, since many calls may share one cause
         except TimeoutError:
-            if line is None:
-                raise ConnectionLostError(self._outage) from None
-            raise ReplyTimeoutError(
-                f"no reply in {timeout:g} s; is a worker consuming {self._queue}?"
-            ) from None
+            failure = await self._explain_timeout(line, call.timeout)
+        failure.correlation_id = call.correlation_id if was_sent else None
+        raise failure
 
-    async def _working_line(self) -> "_Line":
-        while self._line and self._line.failure:
-            if self._reconnecting is None or self._reconnecting.done():
-                self._reconnecting = spawn(self._reconnect(self._line))
-            with translated_errors():
-                await asyncio.shield(self._reconnecting)
-        if self._line is None:
-            raise ConnectionLostError("the client is not open; use it in `async with`")
-        return self._line
+    async def _explain_timeout(self, line: Line | None, seconds: float) -> FormatterError:
+        if line is None:
+            return ConnectionLostError(self._outage)
+        cause = ALARM if await line.link.is_blocked() else None
+        cause = cause or f"is a worker consuming {self._settings.queue}?"
+        return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 
-    async def _reconnect(self, broken: "_Line") -> None:
-        await broken.close()
+    async def _replace_line(self) -> None:
+        if broken := self._line:
+            if not isinstance(broken.failure, TooLargeError):  # the next broker's limit may differ
+                self._max_bytes = self._settings.max_request_bytes
+            await broken.close()
         for delay in backoff():
             try:
-                self._line = await _Line.open(self._urls)
+                self._line = await Line.open(current_urls(self._settings), self._settings.queue)
                 return
-            except AccessRefusedError:
-                raise
             except ConnectionLostError as error:
+                if not broken or isinstance(error, AccessRefusedError):
+                    raise
                 self._outage = str(error)
             await asyncio.sleep(delay)
-
-
-class _Line:
-    """One connection, and the calls whose replies can only come through it."""
-
-    def __init__(self, link: Link, channel: Channel) -> None:
-        self._link = link
-        self._channel = channel
-        self._waiting: dict[str | None, asyncio.Future[bytes | FormatterError]] = {}
-        self._unconfirmed = asyncio.Semaphore(_MAX_UNCONFIRMED)
-        self._ids = message_ids()
-        self.failure: FormatterError | None = None
-        on_close(channel, self._fail)
-
-    @classmethod
-    async def open(cls, urls: Sequence[URL]) -> "_Line":
-        link = await Link.open(urls, "client")
-        try:
-            with translated_errors():
-                line = cls(link, await link.channel())
-                await line._channel.basic_consume(DIRECT_REPLY_TO, line._on_reply, no_ack=True)
-        except BaseException:
-            await link.close()
-            raise
-        return line
-
-    async def close(self) -> None:
-        self._fail(ConnectionLostError("the client was closed"))
-        await self._link.close()
-
-    async def call(
-        self, queue: str, body: bytes, timeout: float, headers: Mapping[str, str]
-    ) -> bytes:
-        call_id = next(self._ids)
-        properties = Basic.Properties(
-            content_type="application/json",
-            delivery_mode=PERSISTENT,
-            correlation_id=call_id,
-            message_id=call_id,
-            reply_to=DIRECT_REPLY_TO,
-            expiration=str(math.ceil(timeout * 1000)),
-            headers=dict(headers) or None,
-        )
-        await self._unconfirmed.acquire()
-        answer = self._waiting[call_id] = asyncio.get_running_loop().create_future()
-        # Never cancelled: aiormq's channel dies if the broker then returns the message.
-        spawn(self._send(queue, body, properties))
-        try:
-            result: bytes | FormatterError = await answer
-        finally:
-            del self._waiting[call_id]
-        if isinstance(result, FormatterError):
-            raise type(result)(*result.args)
-        return result
-
-    async def _send(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
-        try:
-            failure = self.failure
-            if failure is None:
-                with translated_errors():
-                    await publish(self._channel, queue, body, properties)
-        except QueueNotFoundError as error:
-            failure = QueueNotFoundError(f"{error}; a worker declares it when it starts")
-        except FormatterError as error:
-            failure = error
-        finally:
-            self._unconfirmed.release()
-        if failure:
-            self._settle(properties.correlation_id, failure)
-
-    async def _on_reply(self, reply: DeliveredMessage) -> None:
-        self._settle(reply.header.properties.correlation_id, reply.body)
-
-    def _settle(self, call_id: str | None, result: bytes | FormatterError) -> None:
-        """A late or second reply finds nobody waiting, and is dropped."""
-        if (answer := self._waiting.get(call_id)) and not answer.done():
-            answer.set_result(result)
-
-    def _fail(self, cause: FormatterError) -> None:
-        self.failure = self.failure or cause
-        for call_id in self._waiting:
-            self._settle(call_id, self.failure)
-        self._unconfirmed.release()  # wakes the calls waiting to send, so that they fail too
 
 
 def _withhold_bodies(record: logging.LogRecord) -> bool:

@@ -3,33 +3,32 @@
 import logging
 import sys
 import threading
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 import orjson
 import structlog
 
+from .log_sink import LogSink
 from .redaction import describe_bug
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 _AMQP_LIBRARIES = ("aiormq", "aio_pika", "pamqp")
+_CONSOLE = structlog.dev.ConsoleRenderer(sort_keys=False)
+
+
+@cache
+def sink() -> LogSink:
+    return LogSink(sys.stderr.fileno())
 
 
 def configure_logging(level: str) -> None:
-    processors: list[structlog.typing.Processor] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-    ]
-    if on_terminal := sys.stderr.isatty():
-        processors.append(structlog.dev.ConsoleRenderer(sort_keys=False))
-    else:
-        processors.append(_render_json)
     structlog.configure(
-        processors=processors,
+        processors=[_render_readably if sys.stderr.isatty() else _render_json],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr)
-        if on_terminal
-        else structlog.BytesLoggerFactory(sys.stderr.buffer),
+        logger_factory=sink,
         cache_logger_on_first_use=True,
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_LibraryRecords()], force=True)
@@ -39,8 +38,14 @@ def configure_logging(level: str) -> None:
     sys.unraisablehook = lambda uncaught: _log_uncaught(uncaught.exc_value)
 
 
-def _render_json(_logger: Any, _method: str, event: structlog.typing.EventDict) -> bytes:
-    return orjson.dumps(event)
+def _render_json(_logger: Any, level: str, event: structlog.typing.EventDict) -> bytes:
+    event["level"], event["timestamp"] = level, datetime.now(UTC)
+    return orjson.dumps(event, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
+
+
+def _render_readably(logger: Any, level: str, event: structlog.typing.EventDict) -> bytes:
+    event["level"], event["timestamp"] = level, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+    return f"{_CONSOLE(logger, level, event)}\n".encode(errors="backslashreplace")
 
 
 def _log_uncaught(error: BaseException | None) -> None:

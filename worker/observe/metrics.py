@@ -1,8 +1,11 @@
 """Prometheus metrics. Every label value is one of ours, never a caller's."""
 
+from collections.abc import Callable
 from typing import Literal, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
 
 from ..formatting.types import WarningCode
 from ..wire.errors import ErrorCode
@@ -13,6 +16,15 @@ DeadLetterReason = Literal[
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 _BYTES = tuple(4**power for power in range(5, 13))
+
+
+class _DroppedLogLines(Collector):
+    def __init__(self, count: Callable[[], int]) -> None:
+        self._count = count
+
+    def collect(self) -> list[CounterMetricFamily]:
+        name, meaning = "ibex_formatter_log_lines_dropped", "Log lines that could not be written."
+        return [CounterMetricFamily(name, meaning, self._count())]
 
 
 class Metrics:
@@ -26,7 +38,9 @@ class Metrics:
         self.refused = {code: requests.labels("error", code) for code in get_args(ErrorCode)}
         self.unanswered = requests.labels("dead_lettered", "")
         warnings = self._counter("warnings", "Warnings in replies.", "code")
-        self.warnings = {code: warnings.labels(code) for code in get_args(WarningCode)}
+        self.warnings: dict[str, Counter] = {
+            code: warnings.labels(code) for code in get_args(WarningCode)
+        }
         dead = self._counter("dead_letters", "Requests that this worker dead-lettered.", "reason")
         self.dead_letters = {reason: dead.labels(reason) for reason in get_args(DeadLetterReason)}
         self.redeliveries = self._counter("redeliveries", "Requests delivered more than once.")
@@ -40,6 +54,9 @@ class Metrics:
 
         self.in_flight = self._gauge("in_flight", "Requests delivered and not yet settled.")
         self.ready = self._gauge("ready", "1 while consuming and able to publish.")
+
+    def count_dropped_log_lines(self, count: Callable[[], int]) -> None:
+        self.registry.register(_DroppedLogLines(count))
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"ibex_formatter_{name}", meaning, labels, registry=self.registry)

@@ -4,12 +4,13 @@ import os
 import re
 import time
 from collections.abc import Mapping
-from typing import Final
+from functools import cache
+from typing import Any, Final
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
-_TRACE_HEADERS: Final = ("traceparent", "tracestate")
-# Far above what W3C allows, and far below what would overflow the reply's header frame.
-_MAX_HEADER_LENGTH = 4096
+_TRACE_HEADERS: Final = ("traceparent", "tracestate", "baggage")
+# What W3C allows for baggage. Three such headers still fit a frame.
+MAX_HEADER_LENGTH: Final = 8192
 
 
 class TracingError(Exception):
@@ -22,7 +23,7 @@ def trace_context(headers: Mapping[str, object]) -> dict[str, str]:
         value = headers.get(name)
         if isinstance(value, bytearray):  # as .NET and Go clients often write header text
             value = value.decode(errors="replace")
-        if isinstance(value, str) and len(value) <= _MAX_HEADER_LENGTH:
+        if isinstance(value, str) and len(value) <= MAX_HEADER_LENGTH:
             context[name] = value
     return context
 
@@ -34,13 +35,20 @@ def trace_id(context: Mapping[str, str]) -> str | None:
 
 def current_trace_context() -> dict[str, str]:
     """The active span's context, in a program that uses OpenTelemetry."""
+    context: dict[str, str] = {}
+    for propagator in _propagators():
+        propagator.inject(context)
+    return context
+
+
+@cache
+def _propagators() -> tuple[Any, ...]:
     try:
+        from opentelemetry.baggage.propagation import W3CBaggagePropagator
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
     except ImportError:
-        return {}
-    context: dict[str, str] = {}
-    TraceContextTextMapPropagator().inject(context)
-    return context
+        return ()
+    return TraceContextTextMapPropagator(), W3CBaggagePropagator()
 
 
 def _variable(name: str) -> str:

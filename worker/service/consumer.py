@@ -20,6 +20,7 @@ from ..amqp.errors import (
     ConnectionLostError,
     QueueFullError,
     QueueNotFoundError,
+    TooLargeError,
 )
 from ..amqp.letters import as_dead_letter
 from ..amqp.link import backoff
@@ -33,7 +34,7 @@ from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from ..wire.handler import Handler, Outcome
 from .acks import Acks
-from .replies import Publisher, TooLargeError
+from .replies import Publisher
 
 # A larger body can take seconds, which would starve heartbeats and probes, so it goes to a thread.
 # There is only one thread, to bound the memory that parsing takes.

@@ -4,17 +4,19 @@ import asyncio
 import signal
 import time
 from importlib.metadata import version
+from typing import Final
 
 from ..config import PREFIX, Settings, SettingsError, misspelt_settings
 from ..formatting.nonce import DEFAULT_NONCE_BYTES
-from ..observe.logs import log
+from ..observe.logs import log, sink
 from ..observe.monitor import Monitor
 from ..observe.redaction import printable
 from ..observe.tracing import Tracer
 from .supervisor import supervise
 
-# The rest of SHUTDOWN_TIMEOUT is left for the process to exit.
-_SHARE_FOR_DRAIN = 0.95
+# Shares of SHUTDOWN_TIMEOUT. The rest is left for the process to exit.
+_SHARE_FOR_DRAIN = 0.85
+SHARE_FOR_LOG: Final = 0.1
 
 
 async def serve(settings: Settings) -> bool:
@@ -24,6 +26,7 @@ async def serve(settings: Settings) -> bool:
     abort: asyncio.Future[None] = loop.create_future()
     tracer = Tracer.from_environment(settings.queue)
     monitor = Monitor(tracer)
+    monitor.metrics.count_dropped_log_lines(lambda: sink().dropped)
 
     def on_signal() -> None:
         if not stop.done():

@@ -7,14 +7,13 @@ from collections.abc import AsyncIterator
 from aiormq import Channel
 from aiormq.exceptions import ChannelAccessRefused
 
-from ..amqp.errors import AccessRefusedError, translate
+from ..amqp.errors import ALARM, AccessRefusedError, translate
 from ..amqp.link import Link
 from .acks import Acks
 
 _PROBE_SECONDS = 1
 _CHECK_SECONDS = 0.25
 _STALL_SECONDS = 10
-_BLOCKED = "the broker blocks publishing: it has a memory or disk alarm"
 _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SECONDS} s"
 
 
@@ -46,7 +45,7 @@ async def obstacles(outbound: Link, acks: Acks) -> AsyncIterator[str | None]:
         if oldest is None or oldest != acks.oldest_open():
             oldest, since = acks.oldest_open(), time.monotonic()
         stalled = _STALLED if time.monotonic() - since > _STALL_SECONDS else None
-        obstacle = _BLOCKED if await outbound.is_blocked() else stalled
+        obstacle = ALARM if await outbound.is_blocked() else stalled
         if obstacle != reported:
             reported = obstacle
             yield obstacle

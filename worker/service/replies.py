@@ -1,24 +1,15 @@
 """Publish replies and dead letters so that one bad message cannot harm the others in flight."""
 
 import asyncio
-import re
 from collections.abc import Awaitable
 
 from aiormq import Channel
 from aiormq.exceptions import ChannelPreconditionFailed
 from pamqp.commands import Basic
 
-from ..amqp.errors import FormatterError, translate
+from ..amqp.errors import translate
 from ..amqp.link import Link
 from ..amqp.publishing import publish
-
-_SIZE_LIMIT = re.compile(r"is larger than (?:configured )?max size (\d+)")
-
-
-class TooLargeError(FormatterError):
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"the broker takes no message over {limit:,} bytes")
-        self.limit = limit
 
 
 class Lane:
@@ -37,8 +28,6 @@ class Lane:
             await publish(self._channel, queue, body, properties)
         except ChannelPreconditionFailed as error:
             self._channel = None
-            if limit := _SIZE_LIMIT.search(str(error)):
-                raise TooLargeError(int(limit[1])) from None
             raise translate(error) from None
 
 

@@ -4,14 +4,14 @@ Any fault ends the whole session, and the broker takes back whatever was not ack
 """
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections import deque
+from collections.abc import Coroutine
 from typing import Any
 
 from aiormq import Channel
-from yarl import URL
 
 from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
-from ..amqp.link import Link, address, flush_acks, on_close
+from ..amqp.link import Link, address, current_urls, flush_acks, on_close
 from ..amqp.topology import prepare_queues
 from ..config import Settings
 from ..observe.logs import log
@@ -36,8 +36,10 @@ class Session:
     def stop(self) -> None:
         self._stopping.set()
 
-    async def run(self, urls: Sequence[URL]) -> None:
+    async def run(self, first_url: int = 0) -> None:
         """Return after `stop`, once every request taken is settled. Raise if anything breaks."""
+        urls = deque(current_urls(self._settings))
+        urls.rotate(-first_url)
         with translated_errors():
             async with (
                 await Link.open(urls, "consumer") as inbound,

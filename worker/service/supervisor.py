@@ -2,8 +2,8 @@
 
 import asyncio
 import gc
+import itertools
 import time
-from collections import deque
 
 from ..amqp.errors import AccessRefusedError, FormatterError
 from ..amqp.link import backoff
@@ -19,11 +19,12 @@ _HEALTHY_SECONDS = 5
 
 async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[None]) -> bool:
     """Return whether every request taken was settled. Raise if we are refused from the start."""
-    urls, delays = deque(settings.urls), backoff()
-    ever_connected = False
-    while not stop.done():
+    delays, ever_connected = backoff(), False
+    for attempt in itertools.count():
+        if stop.done():
+            break
         session, started = Session(settings, monitor), time.monotonic()
-        running = asyncio.create_task(session.run(tuple(urls)), name="session")
+        running = asyncio.create_task(session.run(first_url=attempt), name="session")
         await asyncio.wait([running, stop], return_when=asyncio.FIRST_COMPLETED)
         if not running.done():
             return await _wind_down(session, running)
@@ -38,7 +39,6 @@ async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[N
         delay = next(delays)
         monitor.not_ready_reason = _report(error, session, retry_in_s=round(delay, 1))
         monitor.metrics.reconnects.inc()
-        urls.rotate(-1)
         gc.collect()  # dead connections are cycles, and may hold a whole window of bodies
         await asyncio.wait([stop], timeout=delay)
     return True

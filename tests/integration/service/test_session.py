@@ -19,5 +19,5 @@ async def test_no_task_outlives_its_session(stage, monkeypatch):
     monkeypatch.setattr("worker.service.session.keep_probing", slow_to_cancel)
     settings = config.load(config.Settings, **stage.settings)
     session = Session(settings, Monitor())
-    await session.run(settings.urls)
+    await session.run()
     assert cleaned_up.is_set()

@@ -1,0 +1,106 @@
+"""The client for programs with no event loop. Its connection lives on a thread of its own."""
+
+import asyncio
+import concurrent.futures
+import os
+import threading
+import weakref
+from collections.abc import Mapping
+from typing import Self
+
+from ..amqp.errors import ConnectionLostError
+from ..config import BrokerSettings
+from ..wire.reply import FormatReply
+from .call import BaseClient, Call, Request, RequestId
+from .caller import Caller
+
+
+class BlockingFormatterClient(BaseClient):
+    """`FormatterClient` with no event loop to manage.
+
+    It connects on first use, so it can be a module's global, and threads and forked processes may
+    share it. Closing it is optional.
+    """
+
+    def format(
+        self,
+        request: Request,
+        *,
+        timeout: float | None = None,
+        trace_context: Mapping[str, str] | None = None,
+        request_id: RequestId | None = None,
+    ) -> FormatReply:
+        """As `FormatterClient.format`."""
+        call = self._call(request, timeout, trace_context, request_id)
+        if self._handle_locally:
+            return call.reply(self._handle_locally(call.body))
+        process = os.getpid()
+        thread = self._threads.get(process) or self._threads.setdefault(
+            process, _LoopThread(self._settings)
+        )
+        return call.reply(thread.call(call))
+
+    def close(self) -> None:
+        """Calls in flight raise `ConnectionLostError`. A later call connects again."""
+        _close_own(self._threads)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _set_up(self) -> None:
+        # By process id: a forked child must never touch its parent's thread or locks.
+        self._threads: dict[int, _LoopThread] = {}
+        weakref.finalize(self, _close_own, self._threads)
+
+
+def _close_own(threads: "dict[int, _LoopThread]") -> None:
+    if thread := threads.get(os.getpid()):
+        thread.stop()
+
+
+class _LoopThread:
+    """An event loop that holds a connection. It runs from the first call until it is stopped."""
+
+    def __init__(self, settings: BrokerSettings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._running: tuple[threading.Thread, asyncio.Future[None], Caller] | None = None
+
+    def call(self, call: Call) -> bytes:
+        with self._lock:  # so that no call is handed to a loop that has been told to stop
+            _, stop, caller = self._running = self._running or self._start()
+            answer = asyncio.run_coroutine_threadsafe(caller.call(call), stop.get_loop())
+        try:
+            return answer.result()
+        except concurrent.futures.CancelledError:
+            raise ConnectionLostError("the client was closed") from None
+        finally:
+            answer.cancel()  # after Ctrl-C, or a task runner's time limit
+
+    def stop(self) -> None:
+        with self._lock:
+            running, self._running = self._running, None
+        if running:
+            thread, stop, _ = running
+            stop.get_loop().call_soon_threadsafe(stop.set_result, None)
+            if thread is not threading.current_thread():  # the collector may run on any thread
+                thread.join()
+
+    def _start(self) -> tuple[threading.Thread, asyncio.Future[None], Caller]:
+        loop, caller = asyncio.new_event_loop(), Caller(self._settings)
+        stop: asyncio.Future[None] = loop.create_future()
+
+        async def until_stopped() -> None:
+            await stop
+            await caller.close()
+
+        def run() -> None:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                runner.run(until_stopped())
+
+        thread = threading.Thread(target=run, name="ibex-formatter client", daemon=True)
+        thread.start()
+        return thread, stop, caller

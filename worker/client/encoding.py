@@ -1,0 +1,105 @@
+"""Turn a caller's objects into a request body. What has no JSON form is refused, never a repr."""
+
+import base64
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
+
+_OPTIONS = ("harden", "manifest", "wrap_tool_results")
+# Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
+_BINARY_KEYS = (".bytes", ".data", ".redactedContent", ".thought_signature", ".thoughtSignature")
+
+
+def encode_request(request: Mapping[str, Any] | FormatRequest) -> bytes:
+    if isinstance(request, FormatRequest):
+        fields = _fields(request)
+        # Only options that are on are sent, since an older worker refuses one it does not know.
+        options = {name: True for name in _OPTIONS if fields.pop(name)}
+        if isinstance(request.tool_schemas, str):
+            fields["tool_schemas"] = [request.tool_schemas]
+        request = fields | {"options": options}
+    elif isinstance(request, (str, bytes)) or not isinstance(request, Iterable):
+        raise TypeError(
+            f"a request is a mapping or a FormatRequest, not a {type(request).__name__}"
+        )
+    document = dict(request)
+    try:
+        text = json.dumps(document, ensure_ascii=False)
+    except TypeError:
+        text = json.dumps(_plain(document, "request"), ensure_ascii=False)
+    return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
+
+
+def _plain(value: Any, path: str) -> Any:
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, Mapping):
+        return {_plain(key, path): _plain(member, f"{path}.{key}") for key, member in value.items()}
+    if isinstance(value, Enum):
+        return _plain(value.value, path)
+    if isinstance(value, (bytes, bytearray)):
+        if path.endswith(_BINARY_KEYS):
+            return base64.b64encode(value).decode()
+        raise TypeError(f"{path} is bytes; decode it to a string")
+    if isinstance(value, BaseModel):
+        return _dumped(value, path)
+    if callable(value):
+        raise _no_json_form(value, path)
+    if dataclasses.is_dataclass(value):
+        return _plain(_as_on_the_wire(value), path)
+    if isinstance(value, Iterable):
+        items = [_plain(item, f"{path}[{index}]") for index, item in enumerate(value)]
+        return sorted(items, key=json.dumps) if isinstance(value, (set, frozenset)) else items
+    if callable(getattr(value, "dict", None)):  # such as the items of LangGraph's store
+        return _plain(value.dict(), path)
+    try:
+        return to_jsonable_python(value)  # dates, UUIDs, decimals, paths and the like
+    except PydanticSerializationError:
+        raise _no_json_form(value, path) from None
+
+
+def _dumped(model: BaseModel, path: str) -> Any:
+    try:
+        fields = model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    except PydanticSerializationError:
+        fields = None
+    # Some tool classes dump their function as its repr.
+    for name, member in vars(model).items():
+        if callable(member) and (fields is None or (isinstance(fields, dict) and name in fields)):
+            raise _no_json_form(member, f"{path}.{name}")
+    if fields is None:
+        raise _no_json_form(model, path)
+    return fields
+
+
+def _no_json_form(value: object, path: str) -> TypeError:
+    remedy = "for a tool, pass its JSON schema" if callable(value) else "pass a string or a dict"
+    return TypeError(f"{path} is a {type(value).__name__}, which has no JSON form; {remedy}")
+
+
+def _as_on_the_wire(value: Any) -> dict[str, Any]:
+    match value:
+        case Message():
+            return {"role": value.role, "content": value.content, "name": value.speaker or None}
+        case ToolCall():
+            return {
+                "type": "tool_use",
+                "id": value.id,
+                "name": value.name,
+                "input": value.arguments,
+            }
+        case ToolResult():
+            labels = {"tool_use_id": value.id, "name": value.name, "is_error": value.failed}
+            return {"type": "tool_result", "content": value.content, **labels}
+    return _fields(value)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
