@@ -46,6 +46,12 @@ class Broker(ABC):
     def check_alive(self) -> None:
         """Raise with the broker's last words if it has exited."""
 
+    def suspend_queue(self, name: str, suspended: bool = True) -> None:
+        """Freeze a queue's process, so that it confirms nothing, as if it had lost its quorum."""
+        resource = f'rabbit_misc:r(<<"/">>, queue, <<"{name}">>)'
+        act = f"sys:{'suspend' if suspended else 'resume'}(amqqueue:get_pid(Q))"
+        self.ctl("eval", f"{{ok, Q}} = rabbit_amqqueue:lookup({resource}), {act}.")
+
     def start(self) -> None:
         self.launch()
         eventually(self._accepts_connections, "RabbitMQ to boot", timeout=120)

@@ -14,6 +14,9 @@ from pathlib import Path
 from harness.base import Broker
 from harness.host import free_port
 
+# Idle schedulers would otherwise spin on the cores that the workers need.
+_NO_SPINNING = "+sbwt none +sbwtdcpu none +sbwtdio none"
+
 
 @dataclass
 class Erlang:
@@ -72,9 +75,9 @@ class Node(Broker):
             "RABBITMQ_MNESIA_BASE": str(folder / "data"),
             "RABBITMQ_LOG_BASE": str(folder),
             "RABBITMQ_LOGS": "-",
-            # Idle schedulers would otherwise spin on the cores that the workers need.
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+sbwt none +sbwtdcpu none +sbwtdio none"
-            " -kernel inet_dist_use_interface {127,0,0,1}",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": _NO_SPINNING
+            + " -kernel inet_dist_use_interface {127,0,0,1}",
+            "RABBITMQ_CTL_ERL_ARGS": f"{_NO_SPINNING} +S 1",
         }
 
     def launch(self) -> None:

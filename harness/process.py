@@ -32,6 +32,8 @@ class WorkerProcess:
         self._events: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._changed = threading.Condition()
         self._ended = False
+        self.is_read = threading.Event()  # clear it, and the worker's log blocks
+        self.is_read.set()
         self.process = subprocess.Popen(
             command,
             env=environment(settings),
@@ -46,10 +48,11 @@ class WorkerProcess:
     def _read(self) -> None:
         with self.process.stdout as output:
             for raw in output:
+                self.is_read.wait()
                 line = raw.decode(errors="replace")
                 with self._changed:
                     self.lines.append(line)
-                    if line.startswith("{"):
+                    if line.startswith("{") and line.endswith("\n"):
                         event = json.loads(line)
                         self._events[event["event"]].append(event)
                     self._changed.notify_all()
@@ -75,6 +78,7 @@ class WorkerProcess:
 
     def wait(self, timeout: float = 30) -> int:
         code = self.process.wait(timeout)
+        self.is_read.set()
         self._reader.join()
         return code
 

@@ -7,5 +7,5 @@ MAX_REPLY_BYTES: Final = 15 * 2**20  # under RabbitMQ's default of 16 MiB
 MAX_ITEMS: Final = 10_000
 MAX_DEPTH: Final = 64
 MAX_TIMEOUT_SECONDS: Final = 7 * 24 * 60 * 60  # the broker bounds a message's expiration
-# A larger body can take seconds to format, which an event loop cannot spare.
-MAX_INLINE_BYTES: Final = 2**19
+# The slowest body of this size takes about 20 ms to format, which an event loop can still spare.
+MAX_INLINE_BYTES: Final = 2**16

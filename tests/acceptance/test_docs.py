@@ -90,7 +90,7 @@ def test_published_schemas_have_not_drifted(document, copy):
 
 def test_every_setting_and_alert_is_in_the_operations_page():
     page = Path("docs/operations.md").read_text()
-    alerts = re.findall(r"alert: (\w+)", Path("docs/alerts.yml").read_text())
+    alerts = re.findall(r"alert: (\w+)", Path("deploy/alerts.yml").read_text())
     names = [*map(str.upper, Settings.model_fields), *alerts]
     assert [name for name in names if f"`{name}`" not in page] == []
 

@@ -27,7 +27,7 @@ PAUSES_MIDWAY = patched("""
 import asyncio, itertools, signal
 from worker.service.replies import Publisher
 from worker.observe.logs import log
-real, count, resumed = Publisher.reply, itertools.count(1), asyncio.Event()
+real, count, resumed = Publisher.send, itertools.count(1), asyncio.Event()
 async def reply(*arguments):
     if (number := next(count)) == 100:
         asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, resumed.set)
@@ -35,5 +35,14 @@ async def reply(*arguments):
     if number >= 100:
         await resumed.wait()
     await real(*arguments)
-Publisher.reply = reply
+Publisher.send = reply
 """)
+
+
+def stuck_after(seconds):
+    """Give up on a reply queue sooner than the usual 30 s."""
+    return patched(f"from worker.service import replies; replies._STUCK_SECONDS = {seconds}")
+
+
+def with_stderr(redirection):
+    return ("bash", "-c", f'exec "$0" -m worker run {redirection}', sys.executable)

@@ -5,6 +5,7 @@ Every worker runs at debug level, and the test fails if its output holds a secre
 
 import http.client
 import json
+import re
 import signal
 import subprocess
 import uuid
@@ -104,10 +105,21 @@ class Stage:
     def permit(self, configure=".*", write=".*", read=".*"):
         self.broker.ctl("set_permissions", self.queue, configure, write, read)
 
-    def send(self, body, properties=None, **fields):
+    def policy(self, queue, **definition):
+        self.broker.ctl("set_policy", queue, f"^{re.escape(queue)}$", json.dumps(definition))
+
+    @contextmanager
+    def stuck(self, queue):
+        self.broker.suspend_queue(queue)
+        try:
+            yield
+        finally:
+            self.broker.suspend_queue(queue, False)
+
+    def send(self, body, properties=None, queue=None, **fields):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         properties = properties or pika.BasicProperties(**{"delivery_mode": 2} | fields)
-        self.channel.basic_publish("", self.queue, body, properties, mandatory=True)
+        self.channel.basic_publish("", queue or self.queue, body, properties, mandatory=True)
 
     def send_numbered(self, count, **fields):
         for number in range(count):

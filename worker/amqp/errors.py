@@ -30,7 +30,7 @@ class QueueNotFoundError(FormatterError):
 
 
 class QueueFullError(FormatterError):
-    """The queue refused the message, which it does when at its length limit."""
+    """The queue refused the message, as it does at its length limit or while its node is down."""
 
 
 class ReplyTimeoutError(FormatterError, TimeoutError):

@@ -111,6 +111,10 @@ class Link:
         )
         return cast(Channel, channel)
 
+    @property
+    def max_channels(self) -> int:
+        return self._underlay.connection_tune.channel_max or 2**16 - 1
+
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
         try:

@@ -12,9 +12,8 @@ from pamqp.commands import Basic
 from .errors import QueueFullError, QueueNotFoundError
 
 DIRECT_REPLY_TO: Final = "amq.rabbitmq.reply-to"
+DIRECT_REPLY_PREFIX: Final = f"{DIRECT_REPLY_TO}."
 PERSISTENT: Final = 2
-
-_DIRECT_REPLY_PREFIX = f"{DIRECT_REPLY_TO}."
 
 
 def message_ids() -> Iterator[str]:
@@ -25,7 +24,7 @@ def message_ids() -> Iterator[str]:
 async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.Properties) -> None:
     """Return once `queue` has the message."""
     # Some RabbitMQ versions return every mandatory direct reply, even one that they delivered.
-    mandatory = not queue.startswith(_DIRECT_REPLY_PREFIX)
+    mandatory = not queue.startswith(DIRECT_REPLY_PREFIX)
     try:
         await channel.basic_publish(
             body, routing_key=queue, properties=properties, mandatory=mandatory, wait=False
@@ -35,4 +34,4 @@ async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.P
         error.__traceback__ = None
         if isinstance(error, PublishError):
             raise QueueNotFoundError(f"the queue {queue} does not exist") from None
-        raise QueueFullError(f"the queue {queue} is full") from None
+        raise QueueFullError(f"the queue {queue} is full, or its node is down") from None

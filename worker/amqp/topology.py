@@ -4,6 +4,8 @@ Their arguments are a stored format: the broker refuses to declare an existing q
 others, so changing one here would stop every deployed worker.
 """
 
+from typing import Final
+
 from aiormq import Channel
 from aiormq.exceptions import ChannelNotFoundEntity, ChannelPreconditionFailed
 from pamqp.common import FieldTable
@@ -11,14 +13,14 @@ from pamqp.common import FieldTable
 from ..config import PREFIX, Settings
 from .errors import FormatterError, QueueNotFoundError, translate
 
-_SEVEN_DAYS_MS = 7 * 24 * 60 * 60 * 1000
+KEEP_SECONDS: Final = 7 * 24 * 60 * 60  # dead letters, and replies that nobody reads
 _DELIVERY_LIMIT = 20
 # Listing or reading a message counts as a delivery. RabbitMQ 3 does not take -1 for "no limit".
 _NO_DELIVERY_LIMIT = 2**31 - 1
 
 
 def queue_arguments(settings: Settings) -> dict[str, FieldTable]:
-    store: FieldTable = {"x-queue-type": settings.queue_type, "x-message-ttl": _SEVEN_DAYS_MS}
+    store: FieldTable = {"x-queue-type": settings.queue_type, "x-message-ttl": KEEP_SECONDS * 1000}
     requests: FieldTable = {
         "x-queue-type": settings.queue_type,
         "x-dead-letter-exchange": "",

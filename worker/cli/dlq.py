@@ -1,153 +1,197 @@
 """`dlq list`, `dlq replay` and `dlq purge`."""
 
-import asyncio
-import base64
-import json
+import math
 import sys
-import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar
 
 import click
 
 from .. import config
 from ..dead_letters import DeadLetter, DeadQueue
 from ..observe.redaction import printable
+from . import letter_rows
 from .exits import Exit, Failure
 from .on_broker import run_on_broker
 from .output import tell, write_line
 
 _T = TypeVar("_T")
-_ROW = "{:<38} {:<17} {:>16} {:>10}  {}"
+_HOMELESS = "whose reply queue does not exist (create it, or give --reply-to)"
+_DAY_SECONDS = 24 * 60 * 60
 
 
 def _on_dead_queue(action: Callable[[DeadQueue], Awaitable[_T]]) -> _T:
     async def act() -> _T:
-        async with DeadQueue.open(settings) as queue:
+        async with DeadQueue.open(settings, lambda problem: tell(f"warning: {problem}")) as queue:
             return await action(queue)
 
     settings = config.load(config.Settings)
     return run_on_broker(act(), settings)
 
 
+@dataclass
+class _Selection:
+    ids: set[str]
+    reasons: set[str]
+    keep_seconds: float | None
+
+    def among(self, letters: list[DeadLetter]) -> list[DeadLetter]:
+        return [
+            letter
+            for letter in letters
+            if (not self.ids or _name(letter) in self.ids)
+            and (not self.reasons or letter.reason in self.reasons)
+        ]
+
+    async def read(self, queue: DeadQueue) -> list[DeadLetter]:
+        async with queue.letters(self.keep_seconds) as letters:
+            return self.among(letters)
+
+    def report_missing(self, handled: list[DeadLetter], verb: str) -> Exit:
+        missing = self.ids - set(map(_name, handled))
+        for name in sorted(missing):
+            tell(f"not {verb}: {name}")
+        return Exit.INCOMPLETE if missing else Exit.OK
+
+
+def _selecting(action: Callable[..., _T]) -> Callable[..., _T]:
+    """Give a command the arguments that choose letters, as one `_Selection`."""
+
+    @click.argument("ids", nargs=-1, metavar="[CORRELATION_ID]...")
+    @click.option("--reason", multiple=True, help="Only letters with this reason. May be repeated.")
+    @click.option(
+        "--keep-days",
+        type=click.FloatRange(0, 3650, min_open=True),
+        metavar="DAYS",
+        help="The queue's time limit on a letter, where you have made it other than 7 days.",
+    )
+    @wraps(action)
+    def command(
+        ids: tuple[str, ...], reason: tuple[str, ...], keep_days: float | None, **options: Any
+    ) -> _T:
+        if keep_days and math.isnan(keep_days):
+            raise click.BadParameter("must be a number", param_hint="--keep-days")
+        selection = _Selection(set(ids), set(reason), keep_days and keep_days * _DAY_SECONDS)
+        return action(selection, **options)
+
+    return command
+
+
 @click.group("dlq")
 def command() -> None:
     """List, replay or purge dead letters: requests that could not be answered.
 
+    Each acts on all letters, or on those with the correlation ids and reasons that you give. The
+    others keep their order and their time of deletion. An interruption can leave duplicates.
+
     \b
     Example, after a caller named a reply queue that did not exist:
       ibex-formatter dlq list
-      ibex-formatter dlq replay --reply-to ibex.context.formatted
+      ibex-formatter dlq replay --reason reply_unroutable --reply-to ibex.context.formatted
     """
 
 
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--bodies", is_flag=True, help="Print the requests too. They hold personal data.")
-def list_(as_json: bool, bodies: bool) -> None:
-    """Show each dead letter's correlation id, reason, age, size and reply_to. Changes nothing."""
+@_selecting
+def list_(selection: _Selection, as_json: bool, bodies: bool) -> None:
+    """Show each dead letter's correlation id, reason, age, size and reply_to."""
+    letters = _on_dead_queue(selection.read)  # printed afterwards, since a pager may block
+    if letters and not as_json:
+        write_line(letter_rows.HEADING.encode())
+    show = letter_rows.as_json if as_json else letter_rows.as_row
+    for letter in letters:
+        write_line(show(letter, bodies).encode())
+    if not as_json:
+        by_reason = Counter(letter.reason for letter in letters).most_common()
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in by_reason)
+        tell(_letters(len(letters)) + (counts and f": {counts}"))
 
-    async def show(queue: DeadQueue) -> None:
-        count = 0
-        async for letter in queue.letters():
-            if not count and not as_json:
-                write_line(
-                    _ROW.format("CORRELATION ID", "REASON", "AGE", "BYTES", "REPLY TO").encode()
-                )
-            line = (_as_json if as_json else _as_row)(letter, bodies)
-            await asyncio.to_thread(write_line, line.encode())  # a pager may block it
-            count += 1
-        if not as_json:
-            tell(_letters(count))
 
-    _on_dead_queue(show)
+def _name(letter: DeadLetter) -> str:
+    return printable(letter.correlation_id or "")
 
 
 def _letters(count: int) -> str:
     return f"{count:,} dead letter{'' if count == 1 else 's'}"
 
 
-def _age(letter: DeadLetter) -> int | None:
-    return None if letter.died_at is None else max(0, int(time.time() - max(0, letter.died_at)))
-
-
-def _as_row(letter: DeadLetter, with_body: bool) -> str:
-    age = "-" if (seconds := _age(letter)) is None else str(timedelta(seconds=seconds))
-    name, reason = printable(letter.correlation_id or "-"), printable(letter.reason)
-    row = _ROW.format(name, reason, age, f"{len(letter.body):,}", printable(letter.reply_to or "-"))
-    return (
-        f"{row}\n  {printable(letter.body.decode(errors='surrogateescape'))}" if with_body else row
-    )
-
-
-def _as_json(letter: DeadLetter, with_body: bool) -> str:
-    record = {
-        "correlation_id": letter.correlation_id and printable(letter.correlation_id),
-        "reason": letter.reason,
-        "age_seconds": _age(letter),
-        "size_bytes": len(letter.body),
-        "reply_to": letter.reply_to and printable(letter.reply_to),
-    }
-    if with_body:
-        try:
-            record["body"] = letter.body.decode()
-        except UnicodeDecodeError:
-            record["body_base64"] = base64.b64encode(letter.body).decode()
-    return json.dumps(record, ensure_ascii=False)
-
-
 @command.command()
-@click.argument("correlation_ids", nargs=-1, metavar="[CORRELATION_ID]...")
 @click.option("--reply-to", metavar="QUEUE", help="Send the replies to this queue instead.")
 @click.option("--expired", is_flag=True, help="Replay expired requests too.")
-def replay(correlation_ids: tuple[str, ...], reply_to: str | None, expired: bool) -> Exit:
-    """Put dead letters back on the request queue: all, or those with these correlation ids.
+@_selecting
+def replay(selection: _Selection, reply_to: str | None, expired: bool) -> Exit:
+    """Put dead letters back on the request queue.
 
-    Expired requests stay unless you ask, since their callers have stopped waiting. It is safe to
-    interrupt: at worst the last few are answered twice. Exits 1 if an id you gave was not
-    replayed. It does not wait for the workers: a request that fails again shows in `dlq list`.
+    Expired requests stay unless you ask, since their callers have stopped waiting. So do requests
+    whose reply queue is gone; then, or if an id you gave was not replayed, it exits 1. It does not
+    wait for the workers: a request that fails again shows in `dlq list`.
     """
     if reply_to is not None and not 0 < len(reply_to.encode(errors="surrogateescape")) < 256:
         raise click.BadParameter("must be 1 to 255 bytes", param_hint="--reply-to")
-    wanted, missed = set(correlation_ids), set(correlation_ids)
+    expired = expired or "expired" in selection.reasons
 
-    async def put_back(queue: DeadQueue) -> None:
-        replayed = left = 0
-        async for letter in queue.letters():
-            name = printable(letter.correlation_id or "")
-            if wanted and name not in wanted:
-                continue
-            if letter.reason == "expired" and not expired:
-                left += 1
-                continue
-            await queue.replay(letter, reply_to)
-            replayed += 1
-            missed.discard(name)
-        hint = f"; left {left:,} expired (--expired replays them)" if left else ""
-        tell(f"replayed {_letters(replayed)}{hint}")
+    async def send_again(queue: DeadQueue) -> Exit:
+        replayed, stale, homeless = [], 0, 0
+        await queue.check_publishing()
+        async with queue.letters(selection.keep_seconds) as letters:
+            for letter in selection.among(letters):
+                destination = reply_to or letter.reply_to
+                if letter.reason == "expired" and not expired:
+                    stale += 1
+                elif destination and not await queue.exists(destination):
+                    homeless += 1
+                else:
+                    await queue.replay(letter, reply_to)
+                    replayed.append(letter)
+        tell(
+            f"replayed {_letters(len(replayed))}"
+            + (f"; left {stale:,} expired (--expired replays them)" if stale else "")
+            + (f"; left {homeless:,} {_HOMELESS}" if homeless else "")
+        )
+        code = selection.report_missing(replayed, "replayed")
+        return Exit.INCOMPLETE if homeless else code
 
-    _on_dead_queue(put_back)
-    for name in sorted(missed):
-        tell(f"not replayed: {name} (no such dead letter, or it has expired)")
-    return Exit.INCOMPLETE if missed else Exit.OK
+    return _on_dead_queue(send_again)
 
 
 @command.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def purge(yes: bool) -> Exit:
-    """Delete every dead letter, for good. Asks first."""
+@_selecting
+def purge(selection: _Selection, yes: bool) -> Exit:
+    """Delete dead letters, for good. Asks first. Exits 1 if an id you gave was not found."""
+    everything = not selection.ids and not selection.reasons
+
+    async def count(queue: DeadQueue) -> int:
+        return await queue.count() if everything else len(await selection.read(queue))
+
+    async def delete(queue: DeadQueue) -> Exit:
+        if everything:
+            tell(f"deleted {_letters(await queue.purge())}")
+            return Exit.OK
+        async with queue.letters(selection.keep_seconds) as letters:
+            for letter in (chosen := selection.among(letters)):
+                await queue.remove(letter)
+        tell(f"deleted {_letters(len(chosen))}")
+        return selection.report_missing(chosen, "found")
+
     if not yes:
         # Ask while no connection is open, since waiting for the answer would stop its heartbeats.
-        count = _on_dead_queue(lambda queue: queue.count())
-        try:
-            agreed = count and click.confirm(f"Delete {_letters(count)} for good?", err=True)
-        except click.Abort:
-            if sys.stdin.isatty():
-                raise
-            raise Failure("nobody answered; pass --yes to purge unasked", Exit.USAGE) from None
-        if not agreed:
+        found = _on_dead_queue(count)
+        if not (found and _agrees(f"Delete {_letters(found)} for good?")):
             tell("deleted nothing")
-            return Exit.INCOMPLETE if count else Exit.OK
-    tell(f"deleted {_letters(_on_dead_queue(lambda queue: queue.purge()))}")
-    return Exit.OK
+            return Exit.INCOMPLETE if found else selection.report_missing([], "found")
+    return _on_dead_queue(delete)
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        raise Failure("nobody answered; pass --yes to purge unasked", Exit.USAGE) from None

@@ -8,7 +8,6 @@ from .. import config
 from ..amqp.errors import AccessRefusedError
 from ..observe.logs import log, sink
 from ..observe.redaction import describe_bug
-from ..observe.tracing import TracingError
 from ..service.main import SHARE_FOR_LOG, serve
 from .exits import Exit, Failure
 from .on_broker import prepare_process
@@ -40,7 +39,7 @@ def command() -> None:
     try:
         drained = uvloop.new_event_loop().run_until_complete(serve(settings))
         code = Exit.OK if drained else Exit.INCOMPLETE
-    except (config.SettingsError, TracingError) as error:
+    except config.SettingsError as error:
         log.critical("worker.misconfigured", cause=str(error))
         code = Exit.USAGE
     except AccessRefusedError as error:

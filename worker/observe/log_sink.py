@@ -43,6 +43,9 @@ class LogSink:
 
     debug = info = warning = error = critical = msg  # the names that structlog calls
 
+    def is_empty(self) -> bool:
+        return not self._lines
+
     def flush(self, timeout: float) -> None:
         """Write what is waiting, for at most `timeout` seconds. Call it before exiting."""
         deadline = time.monotonic() + timeout

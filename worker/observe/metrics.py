@@ -1,6 +1,7 @@
 """Prometheus metrics. Every label value is one of ours, never a caller's."""
 
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import Literal, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -11,7 +12,7 @@ from ..formatting.types import WarningCode
 from ..wire.errors import ErrorCode
 
 DeadLetterReason = Literal[
-    "internal_error", "reply_to_refused", "reply_unroutable", "reply_rejected"
+    "internal_error", "reply_to_refused", "reply_unroutable", "reply_rejected", "reply_unconfirmed"
 ]
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -54,6 +55,9 @@ class Metrics:
 
         self.in_flight = self._gauge("in_flight", "Requests delivered and not yet settled.")
         self.ready = self._gauge("ready", "1 while consuming and able to publish.")
+        self._gauge("build_info", "Always 1.", "version").labels(
+            version("ibex-context-formatter")
+        ).set(1)
 
     def count_dropped_log_lines(self, count: Callable[[], int]) -> None:
         self.registry.register(_DroppedLogLines(count))
@@ -64,5 +68,5 @@ class Metrics:
     def _histogram(self, name: str, meaning: str, buckets: tuple[float, ...]) -> Histogram:
         return Histogram(f"ibex_formatter_{name}", meaning, buckets=buckets, registry=self.registry)
 
-    def _gauge(self, name: str, meaning: str) -> Gauge:
-        return Gauge(f"ibex_formatter_{name}", meaning, registry=self.registry)
+    def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(f"ibex_formatter_{name}", meaning, labels, registry=self.registry)

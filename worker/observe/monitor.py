@@ -14,7 +14,7 @@ from .tracing import Tracer, trace_id
 
 @dataclass(slots=True, repr=False)
 class Arrival:
-    """A request as it came. Everything in it but the time is the caller's, and may be secret."""
+    """A request as it came. All its text is the caller's, and may be secret."""
 
     body: bytes
     correlation_id: str | None
@@ -22,6 +22,8 @@ class Arrival:
     trace_context: Mapping[str, str]
     redelivered: bool
     at: float
+    span: Any = None
+    routing_key: str | None = None
 
 
 def loggable_id(value: str | None, body: bytes, outcome: Outcome) -> str | None:
@@ -38,8 +40,15 @@ class Monitor:
         self.metrics = Metrics()
         self.not_ready_reason: str | None = "starting"
         self.metrics.ready.set_function(lambda: self.not_ready_reason is None)
-        self._tracer = tracer
+        self.being_formatted = 0  # large requests on the thread, or waiting for it
+        self.tracer = tracer
         self._log = log.bind()
+
+    def start_span(self, request: Arrival, routing_key: str | None) -> None:
+        """The reply carries the request's trace context, so this makes the span its parent."""
+        assert self.tracer is not None
+        request.span, request.trace_context = self.tracer.start(request.trace_context)
+        request.routing_key = routing_key
 
     def settled(self, request: Arrival, outcome: Outcome, dead: DeadLetterReason | None) -> None:
         """Count, log and trace a request."""
@@ -61,13 +70,15 @@ class Monitor:
         if dead:
             reply_to = loggable_id(request.reply_to, request.body, outcome)
             self._log.warning("request.dead_lettered", reason=dead, reply_to=reply_to, **fields)
-        if self._tracer:
+        if self.tracer:
+            routing_key = loggable_id(request.routing_key, request.body, outcome)
             attributes = {
                 "messaging.message.conversation_id": fields["correlation_id"] or "",
                 "messaging.message.body.size": len(request.body),
+                "messaging.rabbitmq.destination.routing_key": routing_key or "",
                 "ibex.memories_included": outcome.memories_included,
             }
-            self._tracer.record(request.trace_context, seconds, attributes, dead or outcome.error)
+            self.tracer.end(request.span, attributes, dead or outcome.error)
 
     def _log_reply(self, outcome: Outcome, fields: dict[str, Any]) -> None:
         if outcome.bug:

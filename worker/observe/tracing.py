@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Final
@@ -62,7 +61,7 @@ class Tracer:
         from opentelemetry.sdk.resources import OTELResourceDetector, Resource
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
-        from opentelemetry.trace import SpanKind, StatusCode
+        from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
         default = Resource.create({"service.name": "ibex-context-formatter"})
@@ -70,7 +69,7 @@ class Tracer:
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
         self._tracer = self._provider.get_tracer("ibex-context-formatter")
-        self._extract = TraceContextTextMapPropagator().extract
+        self._propagator, self._context_of = TraceContextTextMapPropagator(), set_span_in_context
         self._kind, self._failed = SpanKind.CONSUMER, StatusCode.ERROR
         self._name = f"process {queue}"
         self._attributes = {
@@ -93,25 +92,20 @@ class Tracer:
         try:
             return cls(queue)
         except ImportError:
-            raise TracingError(
-                "OTEL_* asks for traces: install the otel extra, or set OTEL_SDK_DISABLED=true"
-            ) from None
+            raise TracingError("OTEL_* asks for traces, which need the otel extra") from None
+        except Exception:  # its message could quote a header that holds a key
+            raise TracingError("the OpenTelemetry SDK refused an OTEL_* value") from None
 
-    def record(
-        self,
-        parent: Mapping[str, str],
-        seconds: float,
-        attributes: Mapping[str, str | int],
-        error: str | None,
-    ) -> None:
-        """Record a span after the fact, from its duration. It has no child spans."""
-        span = self._tracer.start_span(
-            self._name,
-            self._extract(parent),
-            self._kind,
-            {**self._attributes, **attributes},
-            start_time=time.time_ns() - int(seconds * 1e9),
-        )
+    def start(self, parent: Mapping[str, str]) -> tuple[Any, dict[str, str]]:
+        """Return a new span, and `parent` with that span in the caller's place."""
+        extracted = self._propagator.extract(parent)
+        span = self._tracer.start_span(self._name, extracted, self._kind, self._attributes)
+        own: dict[str, str] = {}
+        self._propagator.inject(own, self._context_of(span))
+        return span, {**parent, **own}
+
+    def end(self, span: Any, attributes: Mapping[str, str | int], error: str | None) -> None:
+        span.set_attributes(attributes)
         if error:
             span.set_attribute("error.type", error)
             span.set_status(self._failed)

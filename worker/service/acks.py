@@ -7,6 +7,7 @@ from aiormq import Channel
 
 class Acks:
     def __init__(self, channel: Channel) -> None:
+        self.settled = 0
         self._channel = channel
         self._open: dict[int, None] = {}  # in delivery order
         self._finished: list[int] = []
@@ -15,9 +16,6 @@ class Acks:
 
     def __len__(self) -> int:
         return len(self._open)
-
-    def oldest_open(self) -> int | None:
-        return next(iter(self._open), None)
 
     def open(self, tag: int) -> None:
         self._open[tag] = None
@@ -37,9 +35,10 @@ class Acks:
             await self._wake.wait()
             self._wake.clear()
             finished, self._finished = self._finished, []
+            self.settled += len(finished)
             # One frame acknowledges everything older than the oldest open delivery. Newer ones get
             # a frame each, or one slow reply would keep the whole prefetch window occupied.
-            gap = self.oldest_open()
+            gap = next(iter(self._open), None)
             if run := [tag for tag in finished if gap is None or tag < gap]:
                 await self._channel.basic_ack(max(run), multiple=True, wait=False)
             for tag in finished:

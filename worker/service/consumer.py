@@ -7,7 +7,7 @@ broker takes it back.
 import asyncio
 import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
@@ -27,6 +27,7 @@ from ..amqp.link import backoff
 from ..amqp.publishing import PERSISTENT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings
+from ..limits import MAX_INLINE_BYTES
 from ..observe.logs import log
 from ..observe.metrics import DeadLetterReason
 from ..observe.monitor import Arrival, Monitor
@@ -34,11 +35,10 @@ from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from ..wire.handler import Handler, Outcome
 from .acks import Acks
-from .replies import Publisher
+from .replies import Publisher, UnconfirmedError
 
-# A larger body can take seconds, which would starve heartbeats and probes, so it goes to a thread.
-# There is only one thread, to bound the memory that parsing takes.
-_INLINE_BYTES = 2**19
+# Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
+# is only one, to bound the memory that parsing takes.
 _large_requests = ThreadPoolExecutor(1, "large-requests")
 
 _SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)
@@ -71,6 +71,8 @@ class Consumer:
                 delivery.redelivered,
                 time.perf_counter(),
             )
+            if self.monitor.tracer:
+                self.monitor.start_span(request, delivery.routing_key)
             outcome, dead = await self._answer(request, properties.content_encoding)
             if dead:
                 await self._dead_letter(message, dead)
@@ -83,7 +85,10 @@ class Consumer:
         self, request: Arrival, encoding: str | None
     ) -> tuple[Outcome, DeadLetterReason | None]:
         """Reply if possible. Returns what was formatted, and any reason for a dead letter."""
-        outcome = await _handle(self._handler, request.body, encoding)
+        if len(request.body) <= MAX_INLINE_BYTES:
+            outcome = self._handler.handle(request.body, encoding)
+        else:
+            outcome = await self._on_the_thread(self._handler, request.body, encoding)
         if request.reply_to and not self._may_reply_to(request.reply_to):
             return outcome, "reply_to_refused"
         try:
@@ -94,8 +99,15 @@ class Consumer:
                 await self._reply(request, outcome.body)
             except TooLargeError as error:
                 stricter = dataclasses.replace(self._handler, max_reply_bytes=error.limit)
-                outcome = await _handle(stricter, request.body, encoding)
+                outcome = await self._on_the_thread(stricter, request.body, encoding)
                 await self._reply(request, outcome.body)
+            except QueueNotFoundError:
+                if not self._may_declare(request.reply_to or self.settings.reply_queue):
+                    raise
+                await prepare_queues(self.channel, self.settings)
+                await self._reply(request, outcome.body)
+        except UnconfirmedError:
+            return outcome, "reply_unconfirmed"
         except QueueNotFoundError:
             return outcome, "reply_unroutable"
         except (QueueFullError, TooLargeError):
@@ -111,8 +123,20 @@ class Consumer:
         pattern = self.settings.reply_to_pattern
         return queue not in self._own_queues and (not pattern or bool(pattern.fullmatch(queue)))
 
-    async def _reply(self, request: Arrival, body: bytes) -> None:
-        queue = request.reply_to or self.settings.reply_queue
+    def _may_declare(self, queue: str) -> bool:
+        return self.settings.declare and queue == self.settings.reply_queue
+
+    async def _on_the_thread(self, handler: Handler, body: bytes, encoding: str | None) -> Outcome:
+        if len(body) > handler.max_request_bytes:
+            return handler.handle(body)  # refused unread, so it need not wait
+        self.monitor.being_formatted += 1
+        try:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(_large_requests, handler.handle, body, encoding)
+        finally:
+            self.monitor.being_formatted -= 1
+
+    def _reply(self, request: Arrival, body: bytes) -> Awaitable[None]:
         properties = Basic.Properties(
             content_type="application/json",
             delivery_mode=PERSISTENT,
@@ -120,13 +144,7 @@ class Consumer:
             message_id=next(self._message_ids),
             headers=cast("dict[str, Any]", request.trace_context) or None,
         )
-        try:
-            await self.publisher.reply(queue, body, properties)
-        except QueueNotFoundError:
-            if queue != self.settings.reply_queue or not self.settings.declare:
-                raise
-            await prepare_queues(self.channel, self.settings)
-            await self.publisher.reply(queue, body, properties)
+        return self.publisher.send(request.reply_to or self.settings.reply_queue, body, properties)
 
     async def _dead_letter(self, message: DeliveredMessage, reason: DeadLetterReason) -> None:
         """Retry until the letter is confirmed. Requeueing would use up the delivery limit."""
@@ -134,7 +152,7 @@ class Consumer:
         properties = as_dead_letter(message.header.properties, reason, frame_max)
         for delay in backoff():
             try:
-                await self.publisher.dead_letter(self.settings.dead_queue, message.body, properties)
+                await self.publisher.dead_letter(message.body, properties)
             except (QueueNotFoundError, QueueFullError, TooLargeError) as error:
                 log.error("dead_letter.refused", cause=str(error), retry_in_s=round(delay, 1))
                 if isinstance(error, QueueNotFoundError) and self.settings.declare:
@@ -142,10 +160,3 @@ class Consumer:
                 await asyncio.sleep(delay)
             else:
                 return
-
-
-async def _handle(handler: Handler, body: bytes, encoding: str | None) -> Outcome:
-    if not _INLINE_BYTES < len(body) <= handler.max_request_bytes:
-        return handler.handle(body, encoding)
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_large_requests, handler.handle, body, encoding)

@@ -6,12 +6,14 @@ import time
 from importlib.metadata import version
 from typing import Final
 
+from ..amqp.link import address
 from ..config import PREFIX, Settings, SettingsError, misspelt_settings
+from ..formatting.markup import DEFAULT_NOTICE
 from ..formatting.nonce import DEFAULT_NONCE_BYTES
 from ..observe.logs import log, sink
 from ..observe.monitor import Monitor
 from ..observe.redaction import printable
-from ..observe.tracing import Tracer
+from ..observe.tracing import Tracer, TracingError
 from .supervisor import supervise
 
 # Shares of SHUTDOWN_TIMEOUT. The rest is left for the process to exit.
@@ -24,7 +26,7 @@ async def serve(settings: Settings) -> bool:
     loop = asyncio.get_running_loop()
     stop: asyncio.Future[None] = loop.create_future()
     abort: asyncio.Future[None] = loop.create_future()
-    tracer = Tracer.from_environment(settings.queue)
+    tracer = _tracer(settings)
     monitor = Monitor(tracer)
     monitor.metrics.count_dropped_log_lines(lambda: sink().dropped)
 
@@ -40,7 +42,7 @@ async def serve(settings: Settings) -> bool:
         loop.add_signal_handler(signum, on_signal)
     if settings.http_port:
         await _listen(settings.http_host, settings.http_port, monitor)
-    log.debug("worker.starting", version=version("ibex-context-formatter"))
+    log.info("worker.starting", version=version("ibex-context-formatter"), **_shown(settings))
     for name, nearest in misspelt_settings().items():
         log.warning("setting.unknown", name=printable(name), nearest=nearest)
     if settings.nonce_bytes < DEFAULT_NONCE_BYTES:
@@ -61,8 +63,36 @@ async def serve(settings: Settings) -> bool:
     if drained:
         log.info("worker.stopped")
     else:
-        log.warning("worker.aborted", note="unsettled requests go back to the queue")
+        cause = "the broker had not confirmed them all"
+        if monitor.being_formatted:
+            cause = f"{monitor.being_formatted} large requests were not yet formatted"
+        log.warning("worker.aborted", cause=cause, note="unsettled requests go back to the queue")
+    await finishes(asyncio.create_task(_log_written()))
     return drained
+
+
+async def _log_written() -> None:
+    while not sink().is_empty():
+        await asyncio.sleep(0.01)
+        sink().flush(timeout=0)
+
+
+def _tracer(settings: Settings) -> Tracer | None:
+    """A platform may set OTEL_* for all its programs, so a bad value is no reason to stop."""
+    try:
+        return Tracer.from_environment(settings.queue)
+    except TracingError as error:
+        log.warning("tracing.off", cause=str(error))
+        return None
+
+
+def _shown(settings: Settings) -> dict[str, object]:
+    """The settings, less what may be secret: a URL's credentials and query, and the notice."""
+    return {
+        "brokers": [address(url) + url.raw_path for url in settings.urls],
+        "settings": settings.model_dump(mode="json", exclude={"amqp_url", "notice"})
+        | {"notice": "default" if settings.notice == DEFAULT_NOTICE else "custom"},
+    }
 
 
 async def _listen(host: str, port: int, monitor: Monitor) -> None:

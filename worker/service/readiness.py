@@ -1,14 +1,14 @@
-"""Find out whether replies can be published, at the start of a session and all through it."""
+"""Notice when replies are held up, and name the cause."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from aiormq import Channel
-from aiormq.exceptions import ChannelAccessRefused
-
-from ..amqp.errors import ALARM, AccessRefusedError, translate
+from ..amqp.dry_run import DryRun
+from ..amqp.errors import ALARM
 from ..amqp.link import Link
+from ..observe.logs import log
+from ..observe.monitor import Monitor
 from .acks import Acks
 
 _PROBE_SECONDS = 1
@@ -17,34 +17,29 @@ _STALL_SECONDS = 10
 _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SECONDS} s"
 
 
-async def probe(transactional: Channel) -> None:
-    """Raise if we may not publish. During an alarm, wait until it clears.
-
-    RabbitMQ checks write permission, and reports an alarm, only to a connection that publishes. A
-    message in a transaction that is rolled back counts as publishing, yet reaches no queue.
-    """
-    try:
-        await transactional.basic_publish(b"probe", wait=False)
-        await transactional.tx_rollback()
-    except ChannelAccessRefused as error:
-        raise AccessRefusedError(f"no write permission for replies: {translate(error)}") from None
-
-
-async def keep_probing(transactional: Channel) -> None:
+async def keep_probing(dry_run: DryRun) -> None:
+    """Without this, an idle worker would not hear of an alarm."""
     while True:
         await asyncio.sleep(_PROBE_SECONDS)
-        await probe(transactional)
+        await dry_run.check_access()
 
 
-async def obstacles(outbound: Link, acks: Acks) -> AsyncIterator[str | None]:
-    """Yield the reason whenever replies become held up, and None when they flow again."""
-    reported = oldest = None
-    since = time.monotonic()
+async def obstacles(outbound: Link, acks: Acks, monitor: Monitor) -> AsyncIterator[str | None]:
+    """Yield the reason whenever the broker starts to hold replies up, and None when it stops."""
+    reported, settled = None, acks.settled
+    stalled_since = busy_since = time.monotonic()
     while True:
         await asyncio.sleep(_CHECK_SECONDS)
-        if oldest is None or oldest != acks.oldest_open():
-            oldest, since = acks.oldest_open(), time.monotonic()
-        stalled = _STALLED if time.monotonic() - since > _STALL_SECONDS else None
+        now = time.monotonic()
+        if not monitor.being_formatted:
+            busy_since = now
+        elif now - busy_since > _STALL_SECONDS:
+            busy_since = now
+            log.warning("worker.busy", large_requests=monitor.being_formatted)
+
+        if settled != acks.settled or len(acks) <= monitor.being_formatted:
+            settled, stalled_since = acks.settled, now
+        stalled = _STALLED if now - stalled_since > _STALL_SECONDS else None
         obstacle = ALARM if await outbound.is_blocked() else stalled
         if obstacle != reported:
             reported = obstacle

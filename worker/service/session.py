@@ -10,6 +10,7 @@ from typing import Any
 
 from aiormq import Channel
 
+from ..amqp.dry_run import DryRun
 from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
 from ..amqp.link import Link, address, current_urls, flush_acks, on_close
 from ..amqp.topology import prepare_queues
@@ -19,8 +20,9 @@ from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .acks import Acks
 from .consumer import Consumer
-from .readiness import keep_probing, obstacles, probe
+from .readiness import keep_probing, obstacles
 from .replies import Publisher
+from .window import Window
 
 
 class Session:
@@ -77,28 +79,30 @@ class Session:
         settings = self._settings
         await prepare_queues(channel, settings)
         # Take no request until we can reply, since each one given back nears its delivery limit.
-        transactional = await outbound.channel(confirms=False)
-        await transactional.tx_select()
-        await probe(transactional)
-        self._start(keep_probing(transactional))
+        dry_run = DryRun(outbound)
+        await dry_run.check_access()
+        self._start(keep_probing(dry_run))
 
         replies = await outbound.channel()
-        publisher = Publisher(outbound, replies)
+        publisher = Publisher(settings, outbound, replies, dry_run)
+        self._start(publisher.give_up_on_stuck_queues(acks))
         on_close(channel, self._end)
         on_close(replies, self._end)
         cancelled = FormatterError(
-            f"the broker cancelled the consumer: is {settings.queue} deleted?"
+            f"the broker cancelled the consumer: {settings.queue} was deleted,"
+            " or a request was held past the broker's consumer timeout"
         )
         channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
         consumer = Consumer(settings, self._monitor, channel, publisher, acks, self._end)
-        await channel.basic_qos(prefetch_count=settings.prefetch)
+        window = Window(settings, channel, consumer.on_delivery)
         self.consuming = True
-        await channel.basic_consume(settings.queue, consumer.on_delivery, consumer_tag="formatter")
+        await window.open()
+        self._start(window.widen(acks, self._monitor))
         self._report(None)
         log.info("worker.ready", broker=address(outbound.url), queue=settings.queue)
 
         await self._stopping.wait()
-        await channel.basic_cancel("formatter")
+        await window.close()
         acks.drain()
 
     async def _acknowledge(self, channel: Channel, acks: Acks) -> None:
@@ -115,7 +119,7 @@ class Session:
 
     async def _check_publishing(self, outbound: Link, acks: Acks) -> None:
         """Report not ready while replies are held up. That passes, so the session goes on."""
-        async for problem in obstacles(outbound, acks):
+        async for problem in obstacles(outbound, acks, self._monitor):
             self._report(problem or (None if self.consuming else "starting"))
             if problem:
                 log.warning("broker.blocked", cause=problem)

@@ -1,11 +1,17 @@
 import json
+import re
 import subprocess
+import time
 
+import pika
 import pytest
 
 from harness.host import eventually
 from harness.process import FORMATTER, environment
+from tests.support.faults import patched
 from tests.support.stage import CONTENT, request
+
+WEEK = 7 * 24 * 60 * 60
 
 
 def bury(stage, count):
@@ -43,10 +49,141 @@ def test_list_shows_bodies_only_when_asked(stage):
     assert r"\xff\x1b" in stage.command("dlq", "list", "--bodies").stdout.decode()
 
 
-def test_listing_50_times_loses_nothing(stage):
-    bury(stage, 3)
-    for _ in range(50):
-        assert sorted(letter["correlation_id"] for letter in listed(stage)) == ["0", "1", "2"]
+def ids(stage, *options):
+    return [letter["correlation_id"] for letter in listed(stage, *options)]
+
+
+def plant(stage, names, age=0, reason="reply_rejected"):
+    """Letters as a worker writes them, this many seconds ago."""
+    headers = {"x-ibex-reason": reason, "x-ibex-dead-at": int(time.time() - age), "mine": "kept"}
+    for name in names:
+        stage.send(request(), queue=stage.dead, correlation_id=name, headers=headers)
+
+
+def under_a_delivery_limit(stage, count):
+    stage.declare_topology()
+    stage.policy(stage.dead, **{"delivery-limit": 2})
+    plant(stage, names := list(map(str, range(count))))
+    return names
+
+
+def test_under_a_delivery_limit_no_command_loses_or_reorders_a_letter(stage):
+    names = under_a_delivery_limit(stage, 40)
+    for action in [["replay"], ["purge", "--yes"]] * 3:
+        assert ids(stage) == names
+        assert stage.command("dlq", *action, names.pop(7)).returncode == 0
+    letters = stage.receive(34, stage.dead)
+    assert [letter.id for letter in letters] == names
+    assert {(letter.reason, letter.properties.headers["mine"]) for letter in letters} == {
+        ("reply_rejected", "kept")
+    }
+    assert stage.depth(stage.dead) == 0
+
+
+def test_a_letter_that_was_listed_is_deleted_on_time(stage):
+    stage.declare_topology()
+    plant(stage, ["old"], age=WEEK - 6)
+    plant(stage, ["new"], age=3600)
+    assert ids(stage) == ["old", "new"]
+    stage.wait_for_depth(stage.dead, 1)
+    [new] = listed(stage)
+    assert 3600 <= new["age_seconds"] < 4200
+    life = int(stage.receive(1, stage.dead)[0].properties.expiration) / 1000
+    assert WEEK - 4200 < life <= WEEK - 3600
+
+
+def test_a_replay_has_neither_our_expiration_nor_the_brokers_counts(stage):
+    stage.declare_topology()
+    stage.send(request(), expiration="0", user_id="guest", headers={"x-acquired-count": 3})
+    stage.wait_for_depth(stage.dead, 1)
+    assert listed(stage)[0]["reason"] == listed(stage)[0]["reason"] == "expired"
+    assert stage.command("dlq", "replay", "--reason", "expired").returncode == 0
+    replayed = stage.receive(1, stage.queue)[0].properties
+    assert replayed.expiration is None
+    assert replayed.headers.get("x-acquired-count") != 3
+    assert not {"x-ibex-reason", "x-ibex-copy", "x-original-expiration"} & replayed.headers.keys()
+
+
+def test_on_an_operators_own_queue_it_says_that_it_cannot_know_the_time_limit(stage):
+    stage.channel.queue_declare(stage.dead, durable=True, arguments={"x-queue-type": "quorum"})
+    plant(stage, ["a"], age=2 * WEEK)
+    assert b"--keep-days" in stage.command("dlq", "list").stderr
+    assert ids(stage, "--keep-days", 21) == ["a"]
+    assert WEEK - 600 < int(stage.receive(1, stage.dead)[0].properties.expiration) / 1000 <= WEEK
+
+
+def test_where_it_cannot_publish_it_says_so_and_still_lists_and_purges(stage):
+    stage.declare_topology()
+    plant(stage, "abc")
+    done = stage.command("dlq", "list", amqp_url=stage.user(write="^$"))
+    assert re.search(b"no write permission.*delivery limit.*\n3 dead letters", done.stderr)
+    with stage.alarm():
+        assert re.search(b"alarm.*\ndeleted 1 ", stage.command("dlq", "purge", "-y", "b").stderr)
+        assert stage.command("dlq", "replay").returncode == 3
+    assert ids(stage) == ["a", "c"]
+
+
+def interrupted(stage, statement):
+    """Run `dlq list`, with `statement` in the middle of its copying."""
+    source = f"""
+import itertools, os
+from pamqp.commands import Basic
+from worker import dead_letters
+from worker.amqp.tasks import spawn
+real, count = dead_letters.publish, itertools.count()
+async def publish(channel, queue, *message):
+    if next(count) == 250:
+        {statement}
+    await real(channel, queue, *message)
+dead_letters.publish = publish
+"""
+    command = [*patched(source)[:-1], "dlq", "list"]
+    return subprocess.run(command, env=environment(stage.settings), capture_output=True)
+
+
+def test_a_killed_listing_leaves_every_letter_in_order_and_some_twice(stage):
+    names = under_a_delivery_limit(stage, 300)
+    assert interrupted(stage, "os.kill(os.getpid(), 9)").returncode == -9
+    stage.wait_for_depth(stage.dead, 500)
+    assert ids(stage) == names + names[:200]
+
+
+def test_a_letter_that_arrives_meanwhile_ends_up_last(stage):
+    names = under_a_delivery_limit(stage, 300)
+    arrival = "spawn(real(channel, queue, b'', Basic.Properties(correlation_id='new')))"
+    assert interrupted(stage, arrival).returncode == 0
+    assert ids(stage) == [*names, "new"]
+
+
+def test_ids_and_reasons_choose_the_letters(stage):
+    stage.declare_topology()
+    plant(stage, "abc")
+    plant(stage, "de", reason="maxlen")
+    assert stage.command("dlq", "list").stderr == b"5 dead letters: 3 reply_rejected, 2 maxlen\n"
+    assert ids(stage, "--reason", "maxlen") == ["d", "e"]
+    assert ids(stage, "a", "e", "--reason", "reply_rejected") == ["a"]
+    asked = stage.command("dlq", "purge", "--reason", "maxlen", stdin=b"y\n")
+    assert b"Delete 2 dead letters" in asked.stderr
+    missed = stage.command("dlq", "purge", "-y", "b", "z")
+    assert (missed.returncode, missed.stderr) == (1, b"deleted 1 dead letter\nnot found: z\n")
+    assert ids(stage) == ["a", "c"]
+
+
+def test_replay_leaves_a_letter_whose_reply_queue_is_gone(stage):
+    stage.declare_topology()
+    gone = stage.channel.connection.channel()
+    gone.basic_consume("amq.rabbitmq.reply-to", print, auto_ack=True)
+    direct = pika.BasicProperties(reply_to="amq.rabbitmq.reply-to", expiration="0")
+    gone.basic_publish("", stage.queue, b"{}", direct)
+    gone.close()
+    exclusive = stage.channel.queue_declare("", exclusive=True).method.queue
+    for reply_to in ("nowhere", exclusive):
+        stage.send(request(), reply_to=reply_to, expiration="0")
+    stage.wait_for_depth(stage.dead, 3)
+    done = stage.command("dlq", "replay", "--expired")
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"replayed 1 dead letter; left 2 whose reply queue does not")
+    assert stage.receive(1, stage.queue)[0].properties.reply_to == exclusive
 
 
 def test_replay_by_id_then_all_then_expired(stage):
@@ -70,7 +207,8 @@ def test_a_replay_whose_requests_fail_again_still_ends(stage):
     worker = bury(stage, 50)
     stage.send(request(), correlation_id="urgent", priority=9, reply_to="nowhere")
     worker.wait_for("request.dead_lettered", 51)
-    assert stage.command("dlq", "replay").stderr == b"replayed 51 dead letters\n"
+    refused = stage.command("dlq", "replay", "--reply-to", stage.dead)
+    assert refused.stderr == b"replayed 51 dead letters\n"
     worker.wait_for("request.dead_lettered", 102)
     assert (
         len({line["correlation_id"] for line in worker.events("request.dead_lettered")[51:]}) == 51
@@ -92,7 +230,7 @@ def test_a_killed_replay_loses_nothing(stage):
 def test_replay_keeps_a_letter_that_the_request_queue_cannot_take(stage):
     bury(stage, 1).stop()
     stage.channel.queue_delete(stage.queue)
-    assert stage.command("dlq", "replay").returncode == 3
+    assert stage.command("dlq", "replay", "--reply-to", stage.replies).returncode == 3
     stage.wait_for_depth(stage.dead, 1)
 
 

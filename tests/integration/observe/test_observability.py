@@ -51,7 +51,7 @@ def test_metrics_count_what_happened(stage):
     assert {name: counted[name] for name in expected} == expected
     assert counted["reconnects_total",] >= 1
     assert set(counted) == series, "no request may add a series"
-    alerted = re.findall(r"ibex_formatter_(\w+)", Path("docs/alerts.yml").read_text())
+    alerted = re.findall(r"ibex_formatter_(\w+)", Path("deploy/alerts.yml").read_text())
     assert set(alerted) <= {name for name, *_ in series}
 
 
@@ -87,8 +87,8 @@ def collector():
 def test_one_span_a_request_is_exported_as_the_callers_child(stage, collector):
     endpoint, exports = collector
     worker = stage.worker(OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, OTEL_BSP_SCHEDULE_DELAY=600_000)
-    parent = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
-    stage.ask(request(nonce=NONCE), correlation_id=NONCE, headers=parent)
+    parent = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01", "baggage": "team=a"}
+    reply = stage.ask(request(nonce=NONCE), correlation_id=NONCE, headers=parent)
     stage.ask(b"{")
     assert worker.stop() == 0
 
@@ -97,13 +97,40 @@ def test_one_span_a_request_is_exported_as_the_callers_child(stage, collector):
     child, refused = resource.scope_spans[0].spans
     assert (child.trace_id.hex(), child.parent_span_id.hex()) == ("ab" * 16, "cd" * 8)
     assert (child.name, child.kind) == (f"process {stage.queue}", child.SPAN_KIND_CONSUMER)
+    own = f"00-{'ab' * 16}-{child.span_id.hex()}-01"
+    assert reply.properties.headers.items() >= {"traceparent": own, "baggage": "team=a"}.items()
+    attributes = {attribute.key: attribute.value.string_value for attribute in child.attributes}
+    assert attributes["messaging.rabbitmq.destination.routing_key"] == stage.queue
     assert (refused.parent_span_id, refused.status.code) == (b"", refused.status.STATUS_CODE_ERROR)
     assert "ibex-context-formatter" in str(resource.resource)
     assert not any(secret.encode() in export for secret in (NONCE, CONTENT, METADATA))
 
 
-def test_a_protocol_we_cannot_export_stops_the_start(stage):
-    variables = {"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}
-    worker = stage.worker(ready=False, **variables)
-    assert worker.wait() == 2
-    assert "OTEL_EXPORTER_OTLP_PROTOCOL" in worker.output
+@pytest.mark.parametrize(
+    "variable",
+    [
+        {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"},
+        {"OTEL_TRACES_EXPORTER": "zipkin"},
+        {"OTEL_BSP_MAX_QUEUE_SIZE": "-1"},
+    ],
+)
+def test_a_tracing_value_that_we_cannot_honour_is_a_warning(stage, collector, variable):
+    worker = stage.worker(OTEL_EXPORTER_OTLP_ENDPOINT=collector[0], **variable)
+    assert "OTEL_" in worker.wait_for("tracing.off")["cause"]
+    assert stage.ask(request()).json["status"] == "ok"
+
+
+def test_the_start_shows_the_version_and_the_settings_less_secrets(stage):
+    worker = stage.worker(
+        amqp_url=stage.user(),
+        notice=f"{CONTENT} {{nonce}}",
+        log_level="info",
+        reply_to_pattern="a+",
+    )
+    line = worker.wait_for("worker.starting")
+    assert line["brokers"] == [f"127.0.0.1:{stage.broker.port}/"]
+    assert (
+        line["settings"].items()
+        >= {"prefetch": 64, "notice": "custom", "reply_to_pattern": "a+"}.items()
+    )
+    assert samples(worker)["build_info", line["version"]] == 1

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.faults import PAUSES_MIDWAY
 from tests.support.stage import PASSWORD, get, request
+from worker.client import BlockingFormatterClient
 
 
 def close_connections(broker):
@@ -89,7 +90,7 @@ def test_wrong_credentials_at_start_exit_with_one_line(stage, right, wrong, caus
     url = f"{stage.broker.url}?".replace(right, wrong)
     worker = stage.worker(amqp_url=url, ready=False, log_level="info")
     assert worker.wait() == 3
-    [line] = worker.lines
+    _starting, line = worker.lines
     assert cause in line
     assert stage.worker(amqp_url=url, ready=False).wait() == 3  # leaks nothing at debug level
 
@@ -113,3 +114,19 @@ def test_several_urls_fail_over(stage, proxy, tmp_path):
     assert worker.wait_for("worker.ready", 2)["broker"].endswith(f":{stage.broker.port}")
     assert stage.ask(request()).json["status"] == "ok"
     stage.worker(amqp_url=f"{proxy.url},{stage.broker.url}")
+
+
+def test_a_rotated_password_is_read_from_its_file_by_worker_and_client(
+    stage, tmp_path, monkeypatch
+):
+    (file := tmp_path / "url").write_text(url := stage.user())
+    worker = stage.worker(amqp_url="", amqp_url_file=file)
+    monkeypatch.setenv("IBEX_CONTEXT_FORMATTER_AMQP_URL_FILE", str(file))
+    with BlockingFormatterClient(queue=stage.queue, timeout=60) as client:
+        client.format(request())
+        stage.broker.ctl("change_password", stage.queue, "another")
+        file.unlink()
+        close_connections(stage.broker)
+        assert "AMQP_URL_FILE: cannot be read" in worker.wait_for("broker.unreachable")["cause"]
+        file.write_text(url.replace(PASSWORD, "another"))
+        assert client.format(request()).status == "ok"

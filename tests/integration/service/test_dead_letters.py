@@ -112,7 +112,7 @@ def test_a_bug_gives_a_reply_and_a_dead_letter_and_the_worker_goes_on(stage):
 
 
 def test_a_bug_outside_the_formatter_settles_the_delivery_too(stage):
-    broken = "from worker.service import replies; replies.Publisher.reply = lambda *a: {}[a[2]]"
+    broken = "from worker.service import consumer; consumer.Consumer._reply = lambda *a: {}[a[2]]"
     worker = stage.worker(command=patched(broken), prefetch=2)
     stage.send_numbered(5)
     assert {letter.reason for letter in stage.receive(5, stage.dead)} == {"internal_error"}

@@ -36,7 +36,7 @@ async def window():
 async def test_the_oldest_share_a_frame_and_those_past_a_gap_go_singly(window):
     acks, _, finish = window
     assert await finish(2, 1, 5, 4) == [(2, True), (5, False), (4, False)]
-    assert (acks.oldest_open(), len(acks)) == (3, 2)
+    assert (acks.settled, len(acks)) == (4, 2)
     assert await finish(6, 3) == [(6, True)]
 
 

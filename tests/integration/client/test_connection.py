@@ -1,14 +1,20 @@
+"""Calls that share one connection, and what the broker or the network does to it."""
+
 import asyncio
 import gc
 import json
 import logging
+import subprocess
+import sys
+import time
 
 import pika
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
-from tests.support.stage import CONTENT, PASSWORD, context, request
-from worker import Problem
+from harness.broker import running_broker
+from harness.process import environment
+from tests.support.stage import CONTENT, PASSWORD, Stage, context, request
 from worker.client import (
     AccessRefusedError,
     ConnectionLostError,
@@ -17,7 +23,6 @@ from worker.client import (
     QueueFullError,
     QueueNotFoundError,
     ReplyTimeoutError,
-    RequestRefusedError,
 )
 
 
@@ -43,22 +48,6 @@ def answer_by_hand(stage, asked, text):
     body = json.dumps(reply | {"warnings": [], "metadata": {}})
     properties = pika.BasicProperties(correlation_id=asked.correlation_id)
     stage.channel.basic_publish("", asked.reply_to, body, properties)
-
-
-async def test_a_reply_is_typed(answered):
-    reply = await answered.format(request(tools=["\ud83d"], options={"manifest": True}))
-    assert reply.assembled_context == f"{context()}\n\n\ufffd"
-    assert (reply.warnings[0].code, reply.manifest.sections[1].name) == ("broken_unicode", "tools")
-    assert not any(secret in repr(reply) for secret in (reply.nonce, CONTENT))
-
-
-async def test_an_error_reply_is_raised(answered):
-    with pytest.raises(RequestRefusedError) as raised:
-        await answered.format({"tools": 1, "metadata": {"n": 1}})
-    assert (raised.value.code, raised.value.metadata) == ("invalid_request", {"n": 1})
-    assert raised.value.details == (Problem("tools", "must be a list"),)
-    with pytest.raises(RequestRefusedError, match="too_large"):
-        await answered.format({"directive": "x" * 2**24})
 
 
 async def test_ten_thousand_concurrent_calls_each_get_their_own_reply(answered):
@@ -173,3 +162,77 @@ async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
         await asyncio.sleep(0)
     with pytest.raises(ConnectionLostError):
         await waiting
+
+
+async def test_a_blocked_loop_does_not_cost_the_next_call(answered):
+    await answered.format(request())
+    time.sleep(20)  # noqa: ASYNC251  the fault itself: longer than a worker's heartbeats allow
+    assert (await answered.format(request(1))).assembled_context == context(1)
+
+
+def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):
+    async def call_twice():
+        async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=60) as client:
+            await client.format(request())
+            stage.broker.ctl("close_all_connections", "a test")
+            return await client.format(request(1))
+
+    stage.worker()
+    assert asyncio.run(call_twice()).assembled_context == context(1)
+
+
+async def test_an_oversized_request_fails_alone():
+    with running_broker("max_message_size = 65536") as broker, Stage(broker) as stage:
+        stage.worker()
+        async with FormatterClient(broker.url, queue=stage.queue, timeout=60) as client:
+            calls = [
+                client.format(request(n, tools=["x" * 70_000] if n == 20 else []))
+                for n in range(40)
+            ]
+            results = await asyncio.gather(*calls, return_exceptions=True)
+    refusal = results.pop(20)
+    assert (refusal.code, "65,536" in refusal.message) == ("too_large", True)
+    assert [reply.assembled_context for reply in results] == [
+        context(n) for n in range(40) if n != 20
+    ]
+
+
+async def test_an_oversized_tracestate_is_left_out(answered):
+    odd = {"tracestate": "x" * 200_000}
+    calls = [answered.format(request(n), trace_context=odd if n == 5 else {}) for n in range(10)]
+    replies = await asyncio.gather(*calls)
+    assert [reply.assembled_context for reply in replies] == list(map(context, range(10)))
+
+
+DURING_AN_ALARM = """
+import asyncio, gc, tracemalloc
+from worker.client import FormatterClient
+async def main():
+    client = FormatterClient(timeout=2)
+    await client.open()
+    calls = [client.format({"directive": "x" * 4_000_000}) for _ in range(10)]
+    print(*set(map(str, await asyncio.gather(*calls, return_exceptions=True))))
+    if CLOSES:
+        await client.close()
+        return client
+tracemalloc.start()
+kept = asyncio.run(main())
+gc.collect()
+print(tracemalloc.get_traced_memory()[0] < 4_000_000)
+"""
+
+
+def test_during_an_alarm_it_is_named_and_programs_can_exit_and_free_their_memory(stage):
+    stage.declare_topology()
+    with stage.alarm():
+        for closes in (True, False):
+            command = [sys.executable, "-c", f"CLOSES = {closes}{DURING_AN_ALARM}"]
+            done = subprocess.run(
+                command, env=environment(stage.settings), capture_output=True, text=True, timeout=60
+            )
+            cause, is_freed = done.stdout.splitlines()
+            assert cause.endswith("it has a memory or disk alarm")
+            assert (done.returncode, is_freed == "True" or not closes) == (0, True)
+        body = json.dumps({"directive": "x" * 8_000_000}).encode()
+        sent = stage.command("send", "--timeout", 2, "-", stdin=body)
+        assert (sent.returncode, b"alarm" in sent.stderr) == (3, True)

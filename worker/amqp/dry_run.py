@@ -1,0 +1,55 @@
+"""Ask the broker whether it would take a message, without sending one to any queue.
+
+RabbitMQ reveals a missing write permission, an alarm and its size limit only to a connection that
+publishes. A message in a transaction that is rolled back counts as publishing, yet goes nowhere.
+"""
+
+import asyncio
+
+from aiormq import Channel
+from aiormq.exceptions import ChannelAccessRefused, ChannelPreconditionFailed
+
+from .errors import AccessRefusedError, TooLargeError, translate
+from .link import Link
+
+_SMALLEST_SIZE_TRIED = 2**16
+
+
+class DryRun:
+    def __init__(self, link: Link) -> None:
+        self.proven_size = 0
+        self._limit: int | None = None
+        self._link = link
+        self._channel: Channel | None = None
+        self._turn = asyncio.Lock()
+
+    async def check_access(self) -> None:
+        """Raise if we may not publish. During an alarm, wait until it clears."""
+        async with self._turn:
+            await self._publish(size=1)
+
+    async def check_size(self, size: int) -> None:
+        """Raise `TooLargeError` if the broker would close a channel over a message this large."""
+        async with self._turn:
+            if size > self.proven_size and self._limit is None:
+                rounded_up = max(_SMALLEST_SIZE_TRIED, 2 ** (size - 1).bit_length())
+                try:
+                    await self._publish(rounded_up)
+                    self.proven_size = rounded_up
+                except TooLargeError as error:
+                    self.proven_size = self._limit = error.limit
+        if size > self.proven_size:
+            raise TooLargeError(self.proven_size)
+
+    async def _publish(self, size: int) -> None:
+        if self._channel is None:
+            self._channel = await self._link.channel(confirms=False)
+            await self._channel.tx_select()
+        try:
+            await self._channel.basic_publish(bytes(size), wait=False)
+            await self._channel.tx_rollback()
+        except ChannelAccessRefused as error:
+            raise AccessRefusedError(f"no write permission: {translate(error)}") from None
+        except ChannelPreconditionFailed as error:
+            self._channel = None
+            raise translate(error) from None
