@@ -18,6 +18,8 @@ from worker.config import Settings
 
 # Keeps requests flowing during every fault, rather than all queued before the first.
 _MAX_UNANSWERED = 1000
+_BATCH = 100
+_SLOW_RUN_SECONDS = 200
 
 
 def request(number: int) -> bytes:
@@ -46,6 +48,8 @@ class Ledger:
         # A reply that the broker hands us twice has one nonce; a request formatted twice has two.
         self.nonces: dict[int, set[str]] = defaultdict(set)
         self.dead: set[int] = set()
+        self.unhealthy: set[str] = set()  # dead letters that were sent to cause a fault
+        self.is_slow = True  # so that the long faults at the start leave requests for the rest
         self.wrong = self.resent = 0
         self.longest_stall = 0.0
         self.last_progress = time.monotonic()
@@ -86,7 +90,9 @@ class Ledger:
             if self.total - len(self._unsent) - self.settled > _MAX_UNANSWERED:
                 await asyncio.sleep(0.01)
                 continue
-            batch = [self._unsent.popleft() for _ in range(min(100, len(self._unsent)))]
+            if self.is_slow:
+                await asyncio.sleep(_SLOW_RUN_SECONDS * _BATCH / self.total)
+            batch = [self._unsent.popleft() for _ in range(min(_BATCH, len(self._unsent)))]
             results = await asyncio.gather(*map(send, batch), return_exceptions=True)
             if unconfirmed := [n for n, failed in zip(batch, results, strict=True) if failed]:
                 self._unsent.extendleft(unconfirmed)
@@ -104,7 +110,10 @@ class Ledger:
             await channel.basic_ack(message.delivery_tag, wait=False)
 
         async def on_dead_letter(message: DeliveredMessage) -> None:
-            self.dead.add(int(message.header.properties.correlation_id))
+            if (name := message.header.properties.correlation_id).isdigit():
+                self.dead.add(int(name))
+            else:
+                self.unhealthy.add(name)
             await channel.basic_ack(message.delivery_tag, wait=False)
 
         await channel.basic_qos(prefetch_count=500)

@@ -1,6 +1,8 @@
 """What the tests can do to a broker, wherever it runs."""
 
+import base64
 from abc import ABC, abstractmethod
+from pathlib import Path
 
 import pika
 
@@ -45,6 +47,11 @@ class Broker(ABC):
     @abstractmethod
     def check_alive(self) -> None:
         """Raise with the broker's last words if it has exited."""
+
+    def import_definitions(self, file: Path) -> None:
+        """By content, since a container cannot see our files."""
+        encoded = base64.b64encode(file.read_bytes()).decode()
+        self.ctl("eval", f'ok = rabbit_definitions:import_raw(base64:decode("{encoded}")).')
 
     def suspend_queue(self, name: str, suspended: bool = True) -> None:
         """Freeze a queue's process, so that it confirms nothing, as if it had lost its quorum."""

@@ -8,7 +8,7 @@ All originals go in one ack, so an interruption leaves them whole and in order, 
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,7 @@ from .amqp.dry_run import DryRun
 from .amqp.errors import (
     ALARM,
     FormatterError,
+    QueueFullError,
     QueueNotFoundError,
     translated_errors,
 )
@@ -198,22 +199,19 @@ class DeadQueue:
         return taken
 
     async def _put_back(self, letters: list[DeadLetter], keep_seconds: float | None) -> None:
-        channel = await self._outbound.channel()
-        frame_max = channel.connection.connection_tune.frame_max
         for attempts_left in reversed(range(_ATTEMPTS_TO_SORT)):
-            if not (kept := [letter for letter in letters if not letter.is_removed]):
+            kept = [letter for letter in letters if not letter.is_removed]
+            copied = await self._copy(kept, keep_seconds)
+            if len(copied) < len(kept):
+                for letter in copied:
+                    await self.remove(letter)
+                self._warn(
+                    f"{self._name} is full, so {len(kept) - len(copied):,} letters go to its front,"
+                    " and this reading counts against any delivery limit"
+                )
                 return
-            for start in range(0, len(kept), _COPIES_IN_FLIGHT):
-                copies = [
-                    publish(
-                        channel,
-                        self._name,
-                        letter.body,
-                        as_copy(letter.properties, self._run_id, keep_seconds, frame_max),
-                    )
-                    for letter in kept[start : start + _COPIES_IN_FLIGHT]
-                ]
-                await self._confirmed(asyncio.gather(*map(spawn, copies)))
+            if not kept:
+                return
             await self._inbound.basic_ack(max(letter.tag for letter in kept), multiple=True)
             if await self.count() <= len(kept):
                 return
@@ -222,6 +220,24 @@ class DeadQueue:
             if attempts_left:
                 letters = sorted(await self._take_all(), key=self._is_new)
         self._warn("letters kept arriving, so some may be out of order and kept longer")
+
+    async def _copy(
+        self, letters: list[DeadLetter], keep_seconds: float | None
+    ) -> list[DeadLetter]:
+        """Return the letters whose copies the queue took."""
+        channel, copied = await self._outbound.channel(), []
+        frame_max = channel.connection.connection_tune.frame_max
+
+        async def copy(letter: DeadLetter) -> None:
+            properties = as_copy(letter.properties, self._run_id, keep_seconds, frame_max)
+            with suppress(QueueFullError):
+                await publish(channel, self._name, letter.body, properties)
+                copied.append(letter)
+
+        for start in range(0, len(letters), _COPIES_IN_FLIGHT):
+            batch = letters[start : start + _COPIES_IN_FLIGHT]
+            await self._confirmed(asyncio.gather(*(spawn(copy(letter)) for letter in batch)))
+        return copied
 
     def _is_new(self, letter: DeadLetter) -> bool:
         return (letter.properties.headers or {}).get(COPY_ID) != self._run_id

@@ -155,6 +155,16 @@ def test_a_letter_that_arrives_meanwhile_ends_up_last(stage):
     assert ids(stage) == [*names, "new"]
 
 
+def test_a_queue_over_its_length_limit_is_named_and_keeps_each_letter_once(stage):
+    stage.channel.queue_declare(stage.dead, durable=True)
+    plant(stage, "abcde")
+    stage.policy(stage.dead, **{"max-length": 3, "overflow": "reject-publish"})
+    done = stage.command("dlq", "list")
+    assert (done.returncode, b"is full, so 2 letters" in done.stderr) == (0, True)
+    assert [letter.id for letter in stage.receive(5, stage.dead)] == list("deabc")
+    assert stage.depth(stage.dead) == 0
+
+
 def test_ids_and_reasons_choose_the_letters(stage):
     stage.declare_topology()
     plant(stage, "abc")

@@ -1,0 +1,134 @@
+# Run with: promtool test rules tests/deploy/alerts.yml
+rule_files: [../../deploy/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: one deployment is not ready, beside a healthy one
+    input_series:
+      - series: 'ibex_formatter_ready{job="a"}'
+        values: 1x20
+      - series: 'ibex_formatter_ready{job="b"}'
+        values: 1x5 0x15
+    alert_rule_test:
+      - {alertname: FormatterDown, eval_time: 4m, exp_alerts: []}
+      - alertname: FormatterDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {job: b, severity: critical}
+            exp_annotations: {summary: "No formatter worker is ready."}
+  - name: one deployment has vanished, beside a healthy one
+    input_series:
+      - series: 'ibex_formatter_ready{job="a"}'
+        values: 1x20
+      - series: 'ibex_formatter_ready{job="b"}'
+        values: 1x5 stale
+    alert_rule_test:
+      - {alertname: FormatterDown, eval_time: 4m, exp_alerts: []}
+      - alertname: FormatterDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: b, severity: critical}
+            exp_annotations: {summary: "No formatter worker is ready."}
+  - name: no worker was ever scraped
+    input_series:
+      - series: 'up{job="other"}'
+        values: 1x5
+    alert_rule_test:
+      - alertname: FormatterDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No formatter worker is ready."}
+  - name: a worker dead-letters
+    input_series:
+      - series: 'ibex_formatter_dead_letters_total{job="a", reason="reply_unconfirmed"}'
+        values: 0x5 1x5
+    alert_rule_test:
+      - {alertname: FormatterDeadLetters, eval_time: 4m, exp_alerts: []}
+      - alertname: FormatterDeadLetters
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {job: a, reason: reply_unconfirmed, severity: warning}
+            exp_annotations: {summary: "Requests are being dead-lettered: reply_unconfirmed."}
+  - name: a small deployment refuses, beside a large one
+    input_series:
+      - series: 'ibex_formatter_requests_total{job="a", outcome="ok"}'
+        values: 0+10000x20
+      - series: 'ibex_formatter_requests_total{job="b", outcome="error"}'
+        values: 0+5x20
+    alert_rule_test:
+      - {alertname: FormatterRefusals, eval_time: 5m, exp_alerts: []}
+      - alertname: FormatterRefusals
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: b, severity: warning}
+            exp_annotations: {summary: "Over 5% of requests are refused."}
+  - name: requests are slow
+    input_series:
+      - series: 'ibex_formatter_request_duration_seconds_bucket{job="a", le="0.1"}'
+        values: 0+90x20
+      - series: 'ibex_formatter_request_duration_seconds_bucket{job="a", le="1.0"}'
+        values: 0+100x20
+      - series: 'ibex_formatter_request_duration_seconds_bucket{job="a", le="+Inf"}'
+        values: 0+100x20
+    alert_rule_test:
+      - {alertname: FormatterSlow, eval_time: 5m, exp_alerts: []}
+      - alertname: FormatterSlow
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning}
+            exp_annotations: {summary: "The slowest 1% of requests take over 100 ms in the worker."}
+  - name: a worker keeps reconnecting
+    input_series:
+      - series: 'ibex_formatter_reconnects_total{instance="w"}'
+        values: 0+3x15
+    alert_rule_test:
+      - {alertname: FormatterReconnecting, eval_time: 2m, exp_alerts: []}
+      - alertname: FormatterReconnecting
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {instance: w, severity: warning}
+            exp_annotations: {summary: "w keeps losing the broker."}
+  - name: a log is blocked
+    input_series:
+      - series: 'ibex_formatter_log_lines_dropped_total{instance="w"}'
+        values: 0x5 9x5
+    alert_rule_test:
+      - {alertname: FormatterLogBlocked, eval_time: 4m, exp_alerts: []}
+      - alertname: FormatterLogBlocked
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {instance: w, severity: warning}
+            exp_annotations: {summary: "w is dropping log lines."}
+  - name: a backlog
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0+50x15
+    alert_rule_test:
+      - {alertname: FormatterBacklog, eval_time: 6m, exp_alerts: []}
+      - alertname: FormatterBacklog
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Requests are waiting for a worker."}
+  - name: requests expire, after a dlq command that raised nothing
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 5x11 10 5x11 5+1x10
+    alert_rule_test:
+      - {alertname: FormatterDeadQueueGrows, eval_time: 13m, exp_alerts: []}
+      - alertname: FormatterDeadQueueGrows
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Requests are expiring or being dead-lettered."}
+  - name: nobody reads the replies
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.formatted"}'
+        values: 1x20
+    alert_rule_test:
+      - {alertname: FormatterRepliesUnread, eval_time: 10m, exp_alerts: []}
+      - alertname: FormatterRepliesUnread
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Replies are waiting in the default reply queue."}
