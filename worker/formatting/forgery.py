@@ -54,8 +54,12 @@ def defuse_turn_text(text: str) -> str:
     if "<" in text:
         text = _TAG_OR_ANGLE_TOKEN.sub("&lt;", text)
     if "[" in text and _MARKER_OR_SQUARE_TOKEN.search(text):
-        text = _SQUARE_TOKEN.sub("&#91;", _MARKER_AT_LINE_START.sub(r"\1&#91;", text))
+        text = _SQUARE_TOKEN.sub("&#91;", _MARKER_AT_LINE_START.sub(_defused_marker, text))
     return text
+
+
+def _defused_marker(found: re.Match[str]) -> str:
+    return f"{found[1]}&#91;"
 
 
 def defuse_label(text: str) -> str:

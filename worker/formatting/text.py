@@ -16,7 +16,6 @@ _ANSI_SHORT = r"\x1b(?:[()][0-B]|[78=>cDEM])"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL_OR_LINE_BREAK = re.compile(f"[\0-\x1f\x7f-\x9f{LINE_BREAKS}]")
-_LINE_BREAK = re.compile(f"\r\n|[{LINE_BREAKS}]")
 
 
 def _flag(region: str) -> str:
@@ -83,4 +82,6 @@ def as_one_clean_line(text: str) -> str:
 
 
 def indent_later_lines(text: str) -> str:
-    return _LINE_BREAK.sub(r"\g<0>  ", text)
+    for line_break in LINE_BREAKS:
+        text = text.replace(line_break, f"{line_break}  ")
+    return text.replace("\r  \n", "\r\n")  # which is one line break, not two

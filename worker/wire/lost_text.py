@@ -33,7 +33,7 @@ def refuse_lost_text(
     suspects = [
         key
         for key, value in given.items()
-        if key not in read and _may_be_text(key, value, usual_keys_only)
+        if value and key not in read and key != "type" and _may_be_text(key, value, usual_keys_only)
     ]
     if suspects:
         likeliest = max(suspects, key=lambda key: (key in _USUALLY_TEXT, len(str(given[key]))))
@@ -47,7 +47,9 @@ def unread(key: str, field: str) -> BadFieldsError:
 
 
 def _may_be_text(key: str, value: object, usual_keys_only: bool) -> bool:
-    if not value or key in _USUALLY_TEXT or usual_keys_only:
-        return bool(value) and key in _USUALLY_TEXT
-    is_bookkeeping = _BOOKKEEPING.fullmatch(to_snake(key[:_MAX_KEY_LENGTH]))
-    return isinstance(value, (str, list, dict)) and not is_bookkeeping
+    if key in _USUALLY_TEXT or usual_keys_only:
+        return key in _USUALLY_TEXT
+    if not isinstance(value, (str, list, dict)):
+        return False
+    key = key[:_MAX_KEY_LENGTH]
+    return not _BOOKKEEPING.fullmatch(key if key.islower() else to_snake(key))

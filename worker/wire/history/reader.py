@@ -125,6 +125,11 @@ class Reader(Cursor):
 
     def _untyped(self, given: Json) -> Parts:
         """Gemini and Bedrock name a part's kind by its key."""
+        text = given.get("text")
+        if len(given) == 1 and type(text) is str:  # nearly all of them, so skip the validator
+            return (text,) if text else ()
+        if not any(given.values()) and {} not in given.values():
+            return ()
         fields = validated(_Untyped, given)
         if fields.thought:
             return self.omitted("thought")
