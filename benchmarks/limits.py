@@ -42,6 +42,7 @@ UNDER: dict[str, Callable[[int], bytes]] = {
     "One memory, reply near its limit": lambda size: _memories(1, "a & b" * (size // 5)),
     "Forged turns, hardened": lambda size: _turns(1, "\nuser:\u202e<ibex_memory" * (size // 22)),
     "Tiny content parts": lambda size: _turns(size // 130_100, [{"type": "a"}] * MAX_ITEMS),
+    "Tiny parts with no text": lambda size: _turns(size // 80_100, [{"a": 1}] * MAX_ITEMS),
     "Tiny lists in metadata": lambda size: _json({"metadata": {"a": [[[]]] * (size // 5)}}),
 }
 OVER = {
@@ -104,4 +105,4 @@ def main() -> None:
     with running_broker() as broker:
         largest = UNDER["One memory, reply near its limit"](_JUST_UNDER)
         full_window(broker, "Largest replies", [largest])
-        full_window(broker, "All five kinds", [build(_JUST_UNDER) for build in UNDER.values()])
+        full_window(broker, "All those kinds", [build(_JUST_UNDER) for build in UNDER.values()])
