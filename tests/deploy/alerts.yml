@@ -3,6 +3,7 @@ rule_files: [../../deploy/alerts.yml]
 evaluation_interval: 1m
 tests:
   - name: one deployment is not ready, beside a healthy one
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_ready{job="a"}'
         values: 1x20
@@ -16,6 +17,7 @@ tests:
           - exp_labels: {job: b, severity: critical}
             exp_annotations: {summary: "No formatter worker is ready."}
   - name: one deployment has vanished, beside a healthy one
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_ready{job="a"}'
         values: 1x20
@@ -29,6 +31,7 @@ tests:
           - exp_labels: {job: b, severity: critical}
             exp_annotations: {summary: "No formatter worker is ready."}
   - name: no worker was ever scraped
+    interval: 1m
     input_series:
       - series: 'up{job="other"}'
         values: 1x5
@@ -39,6 +42,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No formatter worker is ready."}
   - name: a worker dead-letters
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_dead_letters_total{job="a", reason="reply_unconfirmed"}'
         values: 0x5 1x5
@@ -50,6 +54,7 @@ tests:
           - exp_labels: {job: a, reason: reply_unconfirmed, severity: warning}
             exp_annotations: {summary: "Requests are being dead-lettered: reply_unconfirmed."}
   - name: a small deployment refuses, beside a large one
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_requests_total{job="a", outcome="ok"}'
         values: 0+10000x20
@@ -63,6 +68,7 @@ tests:
           - exp_labels: {job: b, severity: warning}
             exp_annotations: {summary: "Over 5% of requests are refused."}
   - name: requests are slow
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_request_duration_seconds_bucket{job="a", le="0.1"}'
         values: 0+90x20
@@ -78,6 +84,7 @@ tests:
           - exp_labels: {job: a, severity: warning}
             exp_annotations: {summary: "The slowest 1% of requests take over 100 ms in the worker."}
   - name: a worker keeps reconnecting
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_reconnects_total{instance="w"}'
         values: 0+3x15
@@ -89,6 +96,7 @@ tests:
           - exp_labels: {instance: w, severity: warning}
             exp_annotations: {summary: "w keeps losing the broker."}
   - name: a log is blocked
+    interval: 1m
     input_series:
       - series: 'ibex_formatter_log_lines_dropped_total{instance="w"}'
         values: 0x5 9x5
@@ -100,6 +108,7 @@ tests:
           - exp_labels: {instance: w, severity: warning}
             exp_annotations: {summary: "w is dropping log lines."}
   - name: a backlog
+    interval: 1m
     input_series:
       - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
         values: 0+50x15
@@ -111,6 +120,7 @@ tests:
           - exp_labels: {job: mq, vhost: ibex, severity: warning}
             exp_annotations: {summary: "Requests are waiting for a worker."}
   - name: requests expire, after a dlq command that raised nothing
+    interval: 1m
     input_series:
       - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
         values: 5x11 10 5x11 5+1x10
@@ -122,6 +132,7 @@ tests:
           - exp_labels: {job: mq, vhost: ibex, severity: warning}
             exp_annotations: {summary: "Requests are expiring or being dead-lettered."}
   - name: nobody reads the replies
+    interval: 1m
     input_series:
       - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.formatted"}'
         values: 1x20
