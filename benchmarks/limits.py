@@ -73,14 +73,18 @@ def full_window(broker: Broker, name: str, bodies: list[bytes]) -> None:
     with pika.BlockingConnection(pika.URLParameters(f"{broker.url}?heartbeat=0")) as connection:
         channel = connection.channel()
         channel.confirm_delivery()
-        for body in itertools.islice(itertools.cycle(bodies), settings.prefetch):
+        for body in itertools.islice(itertools.cycle(bodies), settings.prefetch - 1):
             channel.basic_publish("", settings.queue, body)
+        small = pika.BasicProperties(correlation_id="small")
+        channel.basic_publish("", settings.queue, b"{}", small)
         with WorkerProcess({"amqp_url": broker.url, "http_port": port}) as worker:
             worker.wait_for("worker.ready")
             process, started = psutil.Process(worker.process.pid), time.monotonic()
-            peak = slowest = 0
-            while len(worker.events("request.formatted")) < settings.prefetch:
+            peak = slowest = small_waited = 0
+            while len(done := worker.events("request.formatted")) < settings.prefetch:
                 asked = time.monotonic()
+                if all(line["correlation_id"] != "small" for line in done):
+                    small_waited = asked - started
                 if asked - started > 600:
                     raise SystemExit(f"the window was not answered:\n{worker.output[-2000:]}")
                 urllib.request.urlopen(f"http://127.0.0.1:{port}/healthz", timeout=60).close()
@@ -88,7 +92,8 @@ def full_window(broker: Broker, name: str, bodies: list[bytes]) -> None:
                 peak = max(peak, process.memory_info().rss)
                 time.sleep(0.02)
             seconds, lost = time.monotonic() - started, len(worker.events("broker.lost"))
-            row(name, f"{seconds:.0f}", f"{peak / 1e6:,.0f}", f"{slowest:.2f}", lost)
+            waits = (f"{wait:.2f}" for wait in (seconds, small_waited, slowest))
+            row(name, *waits, f"{peak / 1e6:,.0f}", lost)
             worker.stop()
         channel.queue_purge(settings.reply_queue)
 
@@ -101,7 +106,8 @@ def main() -> None:
     header("Over the limit", "Reply", "Cost")
     for name, build in OVER.items():
         row(name, *cost(build()))
-    header("A full window", "Seconds", "Peak MB", "Slowest /healthz, s", "Connections lost")
+    waits = "All, s", "A small request sent last, s", "Slowest /healthz, s"
+    header("A full window", *waits, "Peak MB", "Connections lost")
     with running_broker() as broker:
         largest = UNDER["One memory, reply near its limit"](_JUST_UNDER)
         full_window(broker, "Largest replies", [largest])

@@ -1,3 +1,4 @@
+import logging
 import signal
 
 import pytest
@@ -19,6 +20,9 @@ settings.load_profile("seeded")
 
 # A background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# pika logs every attempt to reach a booting broker, which would bury a failing test's report.
+logging.getLogger("pika").setLevel(logging.CRITICAL)
 
 _BROKER_USED = pytest.StashKey[str]()
 

@@ -158,9 +158,11 @@ def test_a_letter_that_arrives_meanwhile_ends_up_last(stage):
 def test_a_queue_over_its_length_limit_is_named_and_keeps_each_letter_once(stage):
     stage.channel.queue_declare(stage.dead, durable=True)
     plant(stage, "abcde")
+    stage.policy(stage.dead, overflow="reject-publish")  # first, or the broker trims the queue
     stage.policy(stage.dead, **{"max-length": 3, "overflow": "reject-publish"})
     done = stage.command("dlq", "list")
-    assert (done.returncode, b"is full, so 2 letters" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "is full, so 2 letters" in done.stderr.decode()
     assert [letter.id for letter in stage.receive(5, stage.dead)] == list("deabc")
     assert stage.depth(stage.dead) == 0
 

@@ -10,7 +10,8 @@ from tests.support.faults import on_marked_request, stuck_after
 from tests.support.stage import NONCE, Stage, get, request
 
 QUORUM = {"x-queue-type": "quorum"}
-SLOW = {"messages": [{"role": "user", "content": [{"type": "a"}] * 10_000}] * 3}
+LARGE = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
+LARGE_ONES_NEVER_END = on_marked_request("all(iter(lambda: True, None))")
 
 
 @pytest.mark.parametrize("queue_type", ["quorum", "classic"])
@@ -83,8 +84,7 @@ def test_only_the_request_that_kills_workers_is_dead_lettered(stage, behind_a_st
             stage.send(request(nonce=NONCE), reply_to=stuck, correlation_id="stuck")
         for number in range(40):
             if number == 20:
-                poison = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
-                stage.send(poison, correlation_id="poison")
+                stage.send(LARGE, correlation_id="poison")
             stage.send(request(number, nonce=NONCE), correlation_id=str(number))
         for _ in range(4):
             assert stage.worker(command=crash, ready=False).wait() == -9
@@ -108,17 +108,16 @@ def test_the_window_widens_to_exactly_prefetch(stage, queue_type):
 def test_a_small_request_overtakes_a_window_of_slow_ones(stage):
     stage.declare_topology()
     for _ in range(40):
-        stage.send(SLOW)
+        stage.send(LARGE)
     stage.send(request(), correlation_id="small")
-    stage.worker()
-    assert [reply.id for reply in stage.receive(41)].index("small") < 10
+    stage.worker(command=LARGE_ONES_NEVER_END)
+    assert stage.receive(1)[0].id == "small"
 
 
 def test_slow_requests_are_named_as_the_cause_and_do_not_delay_the_exit(stage):
-    busy = on_marked_request("all(iter(lambda: True, None))")
-    worker = stage.worker(command=busy, shutdown_timeout=1)
+    worker = stage.worker(command=LARGE_ONES_NEVER_END, shutdown_timeout=1)
     for _ in range(3):
-        stage.send(request(directive="marked", nonce=NONCE, tools=["x" * 2**17]))
+        stage.send(LARGE)
     assert worker.wait_for("worker.busy")["large_requests"] == 3
     assert get(worker, "/readyz") == (200, "ready\n")
     assert worker.stop() == 1
