@@ -10,8 +10,9 @@ from pamqp.commands import Basic
 from benchmarks.contenders import TIME_LIMIT, Contender
 from benchmarks.workloads import Workload
 from worker.amqp.publishing import PERSISTENT, publish
-from worker.client.call import Call, new_correlation_id
+from worker.client.call import Call
 from worker.client.caller import Caller
+from worker.wire.correlation import new_correlation_id
 
 Figures = dict[str, float]
 

@@ -13,6 +13,7 @@ import click
 from .. import config
 from ..dead_letters import DeadLetter, DeadQueue
 from ..observe.redaction import printable
+from ..wire.correlation import request_id_of
 from . import letter_rows
 from .exits import Exit, Failure
 from .on_broker import run_on_broker
@@ -42,7 +43,7 @@ class _Selection:
         return [
             letter
             for letter in letters
-            if (not self.ids or _name(letter) in self.ids)
+            if (not self.ids or self.ids & _names(letter))
             and (not self.reasons or letter.reason in self.reasons)
         ]
 
@@ -51,7 +52,7 @@ class _Selection:
             return self.among(letters)
 
     def report_missing(self, handled: list[DeadLetter], verb: str) -> Exit:
-        missing = self.ids - set(map(_name, handled))
+        missing = self.ids.difference(*map(_names, handled))
         for name in sorted(missing):
             tell(f"not {verb}: {name}")
         return Exit.INCOMPLETE if missing else Exit.OK
@@ -84,8 +85,9 @@ def _selecting(action: Callable[..., _T]) -> Callable[..., _T]:
 def command() -> None:
     """List, replay or purge dead letters: requests that could not be answered.
 
-    Each acts on all letters, or on those with the correlation ids and reasons that you give. The
-    others keep their order and their time of deletion. An interruption can leave duplicates.
+    Each acts on all letters, or on those with the ids and reasons that you give. An id is a
+    correlation id, or the request_id given to a Python client. The other letters keep their order
+    and their time of deletion. An interruption can leave duplicates.
 
     \b
     Example, after a caller named a reply queue that did not exist:
@@ -112,8 +114,9 @@ def list_(selection: _Selection, as_json: bool, bodies: bool) -> None:
         tell(_letters(len(letters)) + (counts and f": {counts}"))
 
 
-def _name(letter: DeadLetter) -> str:
-    return printable(letter.correlation_id or "")
+def _names(letter: DeadLetter) -> set[str]:
+    correlation_id = printable(letter.correlation_id or "")
+    return {correlation_id, request_id_of(correlation_id)}
 
 
 def _letters(count: int) -> str:

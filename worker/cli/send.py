@@ -16,9 +16,10 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from .. import config
 from ..amqp.errors import FormatterError
 from ..amqp.tasks import spawn
-from ..client.call import Call, new_correlation_id
+from ..client.call import Call
 from ..client.caller import Caller
 from ..limits import MAX_TIMEOUT_SECONDS
+from ..wire.correlation import new_correlation_id
 from .exits import Exit, Failure
 from .on_broker import run_on_broker
 from .output import tell

@@ -1,8 +1,8 @@
 """What all four clients share: their arguments, and the way from a request to a reply or error."""
 
-import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 from uuid import UUID
 
@@ -11,6 +11,7 @@ from ..amqp.errors import FormatterError
 from ..formatting.types import FormatRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
+from ..wire.correlation import new_correlation_id
 from ..wire.reply import FormatReply
 from .encoding import encode_request
 from .errors import RequestRefusedError, read_reply
@@ -42,17 +43,6 @@ class Call:
             raise
         reply._correlation_id = self.correlation_id
         return reply
-
-
-def new_correlation_id(request_id: RequestId | None = None) -> str:
-    """Random for each call, so that no other process can have the same, even after a fork."""
-    if request_id is None:
-        return secrets.token_hex(12)
-    if not isinstance(request_id, RequestId):
-        raise TypeError("request_id must be a string, an integer or a UUID")
-    if len(str(request_id).encode()) > _MAX_REQUEST_ID_BYTES:
-        raise ValueError(f"request_id must be at most {_MAX_REQUEST_ID_BYTES} bytes")
-    return f"{request_id}.{secrets.token_hex(12)}"
 
 
 class BaseClient:
@@ -90,12 +80,22 @@ class BaseClient:
         return Call(
             encode_request(request),
             self._timeout if timeout is None else _checked_timeout(timeout),
-            new_correlation_id(request_id),
+            new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
             _headers(current_trace_context() if trace_context is None else trace_context),
         )
 
 
+def _checked_request_id(request_id: RequestId) -> str:
+    if not isinstance(request_id, RequestId):
+        raise TypeError("request_id must be a string, an integer or a UUID")
+    if len(str(request_id).encode()) > _MAX_REQUEST_ID_BYTES:
+        raise ValueError(f"request_id must be at most {_MAX_REQUEST_ID_BYTES} bytes")
+    return str(request_id)
+
+
 def _checked_timeout(timeout: float) -> float:
+    if not isinstance(timeout, Real):
+        raise TypeError("timeout must be a number of seconds")
     if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
         raise ValueError(f"timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds")
     return timeout

@@ -5,6 +5,8 @@ import dataclasses
 import json
 from collections.abc import Iterable, Mapping
 from enum import Enum
+from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 from pydantic import BaseModel
@@ -25,7 +27,7 @@ def encode_request(request: Mapping[str, Any] | FormatRequest) -> bytes:
         if isinstance(request.tool_schemas, str):
             fields["tool_schemas"] = [request.tool_schemas]
         request = fields | {"options": options}
-    elif isinstance(request, (str, bytes)) or not isinstance(request, Iterable):
+    elif not _is_mapping_or_pairs(request):
         raise TypeError(
             f"a request is a mapping or a FormatRequest, not a {type(request).__name__}"
         )
@@ -37,6 +39,12 @@ def encode_request(request: Mapping[str, Any] | FormatRequest) -> bytes:
     return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
 
 
+def _is_mapping_or_pairs(request: object) -> bool:
+    if isinstance(request, (list, tuple)):  # most likely a history
+        return all(isinstance(item, (list, tuple)) for item in request)
+    return isinstance(request, Iterable) and not isinstance(request, (str, bytes))
+
+
 def _plain(value: Any, path: str) -> Any:
     if value is None or isinstance(value, (str, int, float)):
         return value
@@ -44,6 +52,8 @@ def _plain(value: Any, path: str) -> Any:
         return {_plain(key, path): _plain(member, f"{path}.{key}") for key, member in value.items()}
     if isinstance(value, Enum):
         return _plain(value.value, path)
+    if isinstance(value, Real):  # such as a reranker's NumPy score
+        return int(value) if isinstance(value, Integral) else float(value)
     if isinstance(value, (bytes, bytearray)):
         if path.endswith(_BINARY_KEYS):
             return base64.b64encode(value).decode()
@@ -66,22 +76,24 @@ def _plain(value: Any, path: str) -> Any:
 
 
 def _dumped(model: BaseModel, path: str) -> Any:
+    # LangChain keeps what a tool does not want a model to see in its message's artifact.
+    unsent = {"artifact"} if hasattr(model, "tool_call_id") else None
+    dump = partial(model.model_dump, by_alias=True, exclude_none=True, exclude=unsent)
     try:
-        fields = model.model_dump(mode="json", by_alias=True, exclude_none=True)
-    except PydanticSerializationError:
-        fields = None
+        fields = dump(mode="json")
+    except ValueError:  # our own rules may know the value, and else they name its place
+        return _plain(dump(), path)
     # Some tool classes dump their function as its repr.
     for name, member in vars(model).items():
-        if callable(member) and (fields is None or (isinstance(fields, dict) and name in fields)):
+        if callable(member) and isinstance(fields, dict) and name in fields:
             raise _no_json_form(member, f"{path}.{name}")
-    if fields is None:
-        raise _no_json_form(model, path)
     return fields
 
 
 def _no_json_form(value: object, path: str) -> TypeError:
     remedy = "for a tool, pass its JSON schema" if callable(value) else "pass a string or a dict"
-    return TypeError(f"{path} is a {type(value).__name__}, which has no JSON form; {remedy}")
+    kind = "class" if isinstance(value, type) else type(value).__name__
+    return TypeError(f"{path} is a {kind}, which has no JSON form; {remedy}")
 
 
 def _as_on_the_wire(value: Any) -> dict[str, Any]:

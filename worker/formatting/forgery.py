@@ -6,11 +6,12 @@ one exactly if defusing changes it. No imitation spans two lines.
 
 import re
 
-from .text import ANSI_CONTROL_SEQUENCE, HIDDEN, LINE_BREAKS, ZERO_WIDTH
+from .text import HIDDEN, LINE_BREAKS, ZERO_WIDTH, remove_hidden
 
 _SPACES = "\t \xa0\u1680\u2000-\u200a\u202f\u205f\u3000"
 _OTHER_INVISIBLE = "\xad\u061c\u115f\u1160\u17b4\u17b5\u200e\u200f\u206a-\u206f\u3164\uffa0"
-_GAP = f"(?:{ANSI_CONTROL_SEQUENCE}|[{_SPACES}{HIDDEN}{ZERO_WIDTH}{_OTHER_INVISIBLE}])*+"
+# A gap holds no `<` and no line break. A match starts at those, so it would take quadratic time.
+_GAP = f"[{_SPACES}{HIDDEN}{ZERO_WIDTH}{_OTHER_INVISIBLE}]*+"
 _BAR = "[|\uff5c]"
 _TOKEN_NAME = r"[\w\u2581.:/-]{1,64}+"
 
@@ -21,7 +22,7 @@ _ANGLE_TOKEN_REST = (
     r"|/?(?:(?:start|begin|end)_of_\w{1,32}|[be]os|tool_call|tool_response)>"
 )
 _SQUARE_TOKEN_REST = (
-    r"/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_(?:CALLS|RESULTS|CONTENT)|gMASK)\]"
+    r"/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_(?:CALLS|RESULTS|CONTENT)|THINK|gMASK)\]"
 )
 _MARKER_REST = r"tool_call |tool_result[ \]]|name="
 
@@ -35,8 +36,14 @@ _ENDS_A_MARKER = re.compile(rf"[\[\]{LINE_BREAKS}]")
 _TURN = re.compile("\n(?=[ADHSTUadhstu\u017f])(?i:system|developer|user|human|assistant|tool):")
 
 
+def holds_tag(text: str) -> bool:
+    return any(_TAG.search(view) for view in (text, remove_hidden(text)))
+
+
 def defuse_tags(text: str) -> str:
-    return _TAG.sub("&lt;", text) if "<" in text else text
+    """For text that keeps its hidden characters. If they still disguise a tag, no `<` is left."""
+    text = _TAG.sub("&lt;", text)
+    return text.replace("<", "&lt;") if holds_tag(text) else text
 
 
 def defuse_memory(text: str) -> str:

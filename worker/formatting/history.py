@@ -5,7 +5,7 @@ results are to be wrapped, are they written again with each piece screened.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import starmap
+from itertools import groupby, starmap
 from typing import Final
 
 from . import forgery, markup, text
@@ -81,8 +81,8 @@ class _ScreeningSpeller(Speller):
         path = f"recent_messages[{index}]"
         role = screen.one_line(role, f"{path}.role", MAX_ROLE_LENGTH, forgery.defuse_turn_text)
         role = screen.defused(role.strip(), forgery.defuse_turn_text)
-        if self._nonce and role.lower() in TOOL_ROLES and not _holds_result(content):
-            content = [ToolResult(content)]
+        if self._nonce and role.lower() in TOOL_ROLES:
+            content = _as_results(content)
 
         self._path, self._blocks = f"{path}.content", []
         speaker = getattr(message, "speaker", "")
@@ -117,5 +117,12 @@ class _ScreeningSpeller(Speller):
         return self.result_marker(result) + _BLOCK
 
 
-def _holds_result(content: str | Sequence[Part]) -> bool:
-    return isinstance(content, (list, tuple)) and ToolResult in map(type, content)
+def _as_results(content: str | Sequence[Part]) -> list[Part]:
+    """All that a tool's turn holds is output, whether or not it came as a result."""
+    if not isinstance(content, (list, tuple)) or not content:
+        return [ToolResult(content)]
+    results: list[Part] = []
+    for are_results, run in groupby(content, lambda part: isinstance(part, ToolResult)):
+        parts = list(run)
+        results += parts if are_results else [ToolResult(parts)]
+    return results

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from .types import OmittedPart, Part, ToolCall, ToolResult
 
+_MARKED = frozenset((ToolCall, ToolResult))
+
 
 class Speller:
     """Writes the caller's strings as they are, and keeps them to be tested together."""
@@ -37,7 +39,7 @@ class Speller:
             if isinstance(part, str):
                 if part:
                     texts.append(part)
-            elif isinstance(part, OmittedPart):  # screened as text, since its type may be INST
+            elif isinstance(part, OmittedPart):  # as text: the type INST would spell a token
                 texts.append(f"[{self.label(part.type)}]")
             else:
                 if texts:
@@ -53,7 +55,11 @@ class Speller:
         return f"[tool_call{call_id} name={self.label(call.name)}] {self.text(call.arguments)}"
 
     def result(self, result: ToolResult) -> str:
-        return f"{self.result_marker(result)} {self.content(result.content)}"
+        output = self.content(content := result.content)
+        # A tool chooses its own output, so a marker inside a result counts as typed.
+        if isinstance(content, (list, tuple)) and not _MARKED.isdisjoint(map(type, content)):
+            output = self.text(output)
+        return f"{self.result_marker(result)} {output}"
 
     def result_marker(self, result: ToolResult) -> str:
         of = ""

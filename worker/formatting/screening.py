@@ -88,8 +88,7 @@ class Texts:
         )
 
     def hold_tag(self) -> bool:
-        views = (self.joined, text.remove_hidden(self.joined))
-        return any(forgery.defuse_tags(view) != view for view in views)
+        return forgery.holds_tag(self.joined)
 
 
 def capped(warnings: Sequence[FormatWarning]) -> tuple[FormatWarning, ...]:

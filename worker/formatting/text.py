@@ -10,7 +10,7 @@ ZERO_WIDTH: Final = (
     "\u034f\u180b-\u180f\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef"
 )
 
-ANSI_CONTROL_SEQUENCE: Final = r"\x1b\[[0-?]*+[ -/]*+[@-~]"
+_ANSI_CONTROL_SEQUENCE = r"\x1b\[[0-?]*+[ -/]*+[@-~]"
 _ANSI_STRING = r"\x1b[\]PX^_][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # such as a link or a window title
 _ANSI_SHORT = r"\x1b(?:[()][0-B]|[78=>cDEM])"
 
@@ -25,7 +25,7 @@ def _flag(region: str) -> str:
 # Three flags are spelt with tag characters. They match first, so that they can be put back.
 _FLAG_OR_HIDDEN = re.compile(
     f"({_flag('gbeng')}|{_flag('gbsct')}|{_flag('gbwls')})"
-    f"|{ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{HIDDEN}]"
+    f"|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{HIDDEN}]"
 )
 _ZERO_WIDTH_RUN = re.compile(f"[{ZERO_WIDTH}]{{4,}}")
 

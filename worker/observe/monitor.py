@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..wire.correlation import request_id_of
 from ..wire.handler import Outcome
 from .logs import log
 from .metrics import DeadLetterReason, Metrics
@@ -31,7 +32,7 @@ def loggable_id(value: str | None, body: bytes, outcome: Outcome) -> str | None:
     if not value:
         return value
     holds_nonce = outcome.nonce and outcome.nonce in value
-    may_be_secret = outcome.error and (not outcome.was_read or raw(value) in body)
+    may_be_secret = outcome.error and (not outcome.was_read or raw(request_id_of(value)) in body)
     return hashed(value) if holds_nonce or may_be_secret else printable(value)
 
 

@@ -40,7 +40,8 @@ class Window:
             if self._fresh_request_came.is_set():
                 await self._grow(self._settings.prefetch - self._size, self._on_delivery)
             elif before == (acks.settled, self._size) and not monitor.being_formatted:
-                # All that we hold was formatted safely, and only waits for a confirm.
+                # The window was full and nothing settled, yet all in it was formatted safely.
+                # It only waits for confirms, which must not hold up the rest.
                 await self._grow(1, self._on_early_delivery)
 
     async def close(self) -> None:

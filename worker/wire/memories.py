@@ -40,17 +40,25 @@ class MemoryReader:
                 raise BadFieldsError([(None, "must be a string or an object")])
             return ScoredMemory(None, None, item)
         if (holder := _holder_key(item)) is None:
-            memory = _read_fields(item)
+            memory = self._read_fields(item)
         elif holder == "hit" and item.get("content") is not None:
             raise BadFieldsError([("hit", "is given beside content; keep one of them")])
         else:
-            memory = self._at.within(holder, _read_fields, item[holder])
+            memory = self._at.within(holder, self._read_fields, item[holder])
             if memory.category is None and isinstance(item.get("category"), str):
                 memory.category = item["category"]
         if not self._attribute_names:
             return memory
         attributes = self._attributes([item[holder], item] if holder else [item])
         return AttributedMemory(memory.memory_id, memory.category, memory.content, 0, attributes)
+
+    def _read_fields(self, given: Json) -> ScoredMemory:
+        memory = _memory_of(given)
+        # Only a warning, since no memory's text may fail a request, not even an empty one.
+        for key in () if memory.content else given:
+            if given[key] and (usually_holds_text(key) or key in HOLDER_KEYS):
+                self._at.warn_omitted(key)
+        return memory
 
     def _attributes(self, objects: list[Json]) -> dict[str, str]:
         places = [
@@ -76,7 +84,7 @@ def _holder_key(item: Json) -> str | None:
     return None if first_key(item, TEXT_KEYS) else next(holders, None)
 
 
-def _read_fields(given: Json) -> ScoredMemory:
+def _memory_of(given: Json) -> ScoredMemory:
     memory = validated(Memory, given)
     if (key := _text_key(given)) is None:
         refuse_lost_text(given, Memory, "content")

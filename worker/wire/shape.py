@@ -22,7 +22,9 @@ _SHORT_NAMES: Final = {
     "memory_id": ("id",),
     "arguments": ("input", "args"),
 }
-_MEANT_BY = {"system": "directive", "instructions": "directive"}
+_MEANT_BY = {"system": "directive", "instructions": "directive"} | dict.fromkeys(
+    ("harden", "manifest", "wrap_tool_results", "memory_attributes"), "options"
+)
 _MAX_KEY_SHOWN = 64
 
 Id = Annotated[
@@ -102,6 +104,11 @@ def first_key(given: Json, keys: tuple[str, ...]) -> str | None:
         if given.get(key) is not None:
             return key
     return None
+
+
+def fullest_key(given: Json, keys: tuple[str, ...]) -> str | None:
+    """As `first_key`, but an empty value does not hide a later one."""
+    return next(filter(given.get, keys), None) or first_key(given, keys)
 
 
 def shown(key: str) -> str:

@@ -10,6 +10,7 @@ from harness.host import eventually
 from harness.process import FORMATTER, environment
 from tests.support.faults import patched
 from tests.support.stage import CONTENT, request
+from worker.wire.correlation import new_correlation_id
 
 WEEK = 7 * 24 * 60 * 60
 
@@ -179,6 +180,14 @@ def test_ids_and_reasons_choose_the_letters(stage):
     missed = stage.command("dlq", "purge", "-y", "b", "z")
     assert (missed.returncode, missed.stderr) == (1, b"deleted 1 dead letter\nnot found: z\n")
     assert ids(stage) == ["a", "c"]
+
+
+def test_a_request_id_chooses_each_call_that_was_made_with_it(stage):
+    stage.declare_topology()
+    others = [new_correlation_id("turn-70"), "turn-7.1"]
+    plant(stage, [new_correlation_id("turn-7"), new_correlation_id("turn-7"), *others])
+    done = stage.command("dlq", "purge", "-y", "turn-7")
+    assert (done.returncode, ids(stage)) == (0, others)
 
 
 def test_replay_leaves_a_letter_whose_reply_queue_is_gone(stage):

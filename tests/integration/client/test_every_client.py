@@ -126,6 +126,8 @@ class FunctionTool(BaseModel):
         ("{}", {}, TypeError, "a mapping or a FormatRequest"),
         ({}, {"trace_context": {"traceparent": object()}}, TypeError, "trace_context"),
         ({}, {"request_id": "x" * 201}, ValueError, "request_id"),
+        ([{"role": "user", "content": "Hi"}], {}, TypeError, "a mapping .* not a list"),
+        ({}, {"timeout": "5"}, TypeError, "timeout must be a number"),
         ({}, {"timeout": 0}, ValueError, "timeout"),
     ],
 )

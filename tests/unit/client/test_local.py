@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from numbers import Real
 
 import pytest
+from pydantic import BaseModel
 
 from worker.client import BlockingFormatterClient, RequestRefusedError
 from worker.client.errors import read_reply
@@ -17,6 +19,42 @@ def test_a_local_client_has_the_workers_settings_and_needs_no_brokers(monkeypatc
     assert reply.assembled_context == "a: b\n  c"
     with pytest.raises(RequestRefusedError, match="too_large"):
         client.format({"directive": "x" * 99})
+
+
+@Real.register
+class Score:
+    """As NumPy's float32 is, a number but no float."""
+
+    def __float__(self):
+        return 0.5
+
+
+class ToolMessage(BaseModel):
+    type: str = "tool"
+    tool_call_id: str = "1"
+    content: object = "a chart"
+    artifact: object = None
+
+
+def test_a_models_values_are_sent_left_out_or_named_by_their_place():
+    def context(**fields):
+        reply = BlockingFormatterClient.local().format({"messages": [ToolMessage(**fields)]})
+        return reply.assembled_context.removeprefix("tool: [tool_result id=1] ")
+
+    assert context(artifact=b"\x89PNG") == "a chart"
+    assert context(content={"score": Score()}) == '{"score":0.5}'
+    with pytest.raises(TypeError, match=r"request.messages\[0\].content is bytes"):
+        context(content=b"\x89PNG")
+
+
+def test_an_option_at_the_top_level_is_pointed_to_its_place():
+    with pytest.raises(RequestRefusedError, match="the nearest is options"):
+        BlockingFormatterClient.local().format({"harden": True})
+
+
+def test_a_bad_url_argument_is_not_blamed_on_the_environment():
+    with pytest.raises(ValueError, match=r"^the argument url: must look like"):
+        BlockingFormatterClient("localhost")
 
 
 def test_fields_and_codes_of_a_later_worker_are_accepted():

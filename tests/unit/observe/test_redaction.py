@@ -8,6 +8,7 @@ import pytest
 from worker import ContextFormatter
 from worker.observe.monitor import loggable_id
 from worker.observe.redaction import printable
+from worker.wire.correlation import new_correlation_id
 from worker.wire.handler import Handler
 
 REQUEST = b'{"nonce": "s3cret"}'
@@ -26,6 +27,7 @@ def logged(value, body):
         ("turn-s3cret", REFUSED.encode("utf-16")),
         ("turn-s3+cret", REFUSED.replace("s3", "s3\\u002B").encode()),
         ("ann", REFUSED.encode()),
+        pytest.param(new_correlation_id("s3cret"), b'{"nonce": ["s3cret"]}', id="request_id"),
         ("any", REQUEST[:-1]),
         ("any", b"[%s]" % REQUEST),
         ("any", json.dumps(REQUEST.decode()).encode()),

@@ -63,3 +63,9 @@ def test_warnings_name_the_stores_own_keys():
     )
     paths = ["memories[0].node.text", "memories[1].uuid", "memories[2]"]
     assert [warning["path"] for warning in reply["warnings"]] == paths
+
+
+@pytest.mark.parametrize(("key", "value"), [("body", "x"), ("node", {"text": "x"})])
+def test_text_beside_an_empty_memory_is_reported(key, value):
+    warnings = accepted({"memories": [{"content": "", key: value}]})["warnings"]
+    assert warnings == [{"code": "part_omitted", "path": f"memories[0].{key}"}]

@@ -11,7 +11,7 @@ from ..cursor import as_text
 from ..lost_text import refuse_lost_text
 from ..shape import Id, Json, Shape, spelt, validated
 from .reader import CitedText, Parts, PartShape, Reader, TurnShape
-from .results import has_failed, listed, result_of
+from .results import listed, pass_failure_down, result_of
 
 _USUAL_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id"}
 _WRITTEN = spelt("content", "tool_calls", "tool_call_id", "function_call", "refusal", "audio")
@@ -104,9 +104,10 @@ class Turn(TurnShape):
         if not given.keys() <= _USUAL_KEYS:
             others[:0] = self._rare_parts(at)
             warned = warn_of_unwritten(given, at, _STRUCTURED if result else ())
-            for part in parts if has_failed(given) else ():
-                if type(part) is ToolResult:
-                    part.failed = True
+            pass_failure_down(given, parts)
+            # Alone, it is refused below. Some libraries repeat the content there.
+            if (parts or others) and given.get("text") and given["text"] not in parts:
+                at.warn_omitted("text")
         if not (parts or others or warned):
             refuse_lost_text(given, type(self), "content")
 

@@ -9,7 +9,7 @@ from ..lost_text import refuse_lost_text
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import listed, remove_opaque_members, result_of
+from .results import listed, pass_failure_down, remove_opaque_members, result_of
 
 _CODE_TOOL = "code_execution"
 
@@ -26,6 +26,7 @@ class Content(TurnShape):
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         parts = at.parts(self.parts, "parts")
+        pass_failure_down(given, parts)
         if not warn_of_unwritten(given, at, ("parts",)) and not parts:
             refuse_lost_text(given, Content, "parts")
         role = {"model": "assistant", "": "user"}.get(self.role.strip(), self.role)

@@ -128,7 +128,7 @@ class Reader(Cursor):
         text = given.get("text")
         if len(given) == 1 and type(text) is str:  # nearly all of them, so skip the validator
             return (text,) if text else ()
-        if not any(given.values()) and {} not in given.values():
+        if not any(given.values()) and {} not in given.values() and given.get("json") is None:
             return ()
         fields = validated(_Untyped, given)
         if fields.thought:

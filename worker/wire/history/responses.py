@@ -6,7 +6,7 @@ from typing import Any
 from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import usually_holds_text
-from ..shape import Id, Json, first_key, spelt
+from ..shape import Id, Json, first_key, fullest_key, spelt
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import has_failed, listed, remove_opaque_members, result_of
 
@@ -49,7 +49,7 @@ class _ToolItem(PartShape):
     output: Any = None
 
     def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> ToolResult:
-        key, call_id = first_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
+        key, call_id = fullest_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
         if run_by_provider:
             remove_opaque_members(given.get(key))
         if self.type == "image_generation_call" and given.get(key):
@@ -69,7 +69,7 @@ class HostedCall(_ToolItem):
     """Any `*_call`. It also holds the result, if the provider ran the tool."""
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        key = first_key(given, _ARGUMENT_KEYS)
+        key = fullest_key(given, _ARGUMENT_KEYS)
         arguments = as_text(given[key] if key else _other_members(given), key)
         name = self.name or self.type.removesuffix("_call")
         parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]

@@ -20,6 +20,13 @@ def has_failed(given: Json) -> bool:
     return flagged or given.get("status") in ("error", "failed")
 
 
+def pass_failure_down(turn: Json, parts: Parts) -> None:
+    """A turn's flag counts for each result in it."""
+    for part in parts if has_failed(turn) else ():
+        if type(part) is ToolResult:
+            part.failed = True
+
+
 def listed(content: str | Parts) -> list[Part]:
     """A result's content as parts."""
     return [content] if content and isinstance(content, str) else [*content]
@@ -65,10 +72,14 @@ def _is_parts(value: object, lists_parts: bool) -> bool:
         return bool(items) and all(map(mcp.is_content, items))
     if not isinstance(value, list):
         return _is_content(value)
-    return all(
-        type(item) is str or (type(item) is dict and type(item.get("type")) is str)
-        for item in value
-    )
+    return all(map(_may_be_part, value))
+
+
+def _may_be_part(item: object) -> bool:
+    """Only a provider's items are read by their ending. A tool's `phone_call` is its data."""
+    if type(item) is not dict or type(kind := item.get("type")) is not str:
+        return type(item) is str
+    return kind == "function_call" or not kind.endswith(("_call", "_output", "_call_result"))
 
 
 def _is_content(value: object) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...formatting.types import Part, ToolCall, ToolResult
 from ..cursor import as_text
-from ..shape import Id, Json, first_key, spelt
+from ..shape import Id, Json, fullest_key, spelt
 from .reader import Parts, PartShape, Reader
 from .results import has_failed, remove_opaque_members, result_of
 
@@ -37,7 +37,7 @@ class ToolPart(PartShape):
         return parts
 
     def _result(self, given: Json, at: Reader) -> ToolResult:
-        key = first_key(given, _OUTPUT_KEYS) or "output"
+        key = fullest_key(given, _OUTPUT_KEYS) or "output"
         output = given.get(key)
         if given.get("providerExecuted") is True:
             remove_opaque_members(output)

@@ -26,3 +26,9 @@ def test_blocks(block, written):
 def test_other_blocks_are_named_by_their_key(key):
     context, path = history({"role": "user", "content": [{key: {"source": {"bytes": "AAAA"}}}]})
     assert (context, path.removesuffix(".document")) == (f"user: [{key}]", "[0].content[0]")
+
+
+@pytest.mark.parametrize(("value", "written"), [([], "[]"), (0, "0"), (False, "false")])
+def test_an_empty_json_result_is_still_a_result(value, written):
+    part = {"toolResult": {"toolUseId": "1", "content": [{"json": value}]}}
+    assert history({"role": "user", "content": [part]}) == (f"user: [tool_result id=1] {written}",)

@@ -123,3 +123,15 @@ def test_a_tools_own_output_is_compact_json(output, written):
 def test_text_that_is_known_and_not_written_is_warned_of(key, content):
     turn = {"role": "assistant", "content": content, key: "hm"}
     assert history(turn) == (f"assistant: {content}", f"[0].{key}")
+
+
+@pytest.mark.parametrize("kind", ["phone_call", "build_output"])
+def test_a_tools_own_records_are_data_though_their_type_ends_as_a_providers_does(kind):
+    turn = {"role": "tool", "tool_call_id": "1", "content": [{"type": kind, "notes": "refund"}]}
+    assert history(turn) == (f'tool: [tool_result id=1] [{{"type":"{kind}","notes":"refund"}}]',)
+
+
+def test_text_beside_what_is_written_is_reported_unless_it_repeats_it():
+    calling = {"role": "assistant", "text": "b", "tool_calls": [{"name": "f"}]}
+    assert history(calling) == ("assistant: [tool_call name=f] ", "[0].text")
+    assert history({"role": "user", "content": "a", "text": "a"}) == ("user: a",)

@@ -34,3 +34,8 @@ def test_thoughts_and_media_are_omitted_and_no_role_is_the_user():
         "user: [thought]\n[fileData]\n[tool_result name=f] {}\n[inline_data]",
         *("[0].parts[0]", "[0].parts[1]", "[0].parts[2].functionResponse.parts[0]"),
     )
+
+
+def test_a_turns_failure_counts_for_its_results():
+    turn = {"status": "error", "parts": [{"functionResponse": {"name": "f", "response": "no"}}]}
+    assert history(turn) == ("user: [tool_result name=f error] no",)

@@ -67,3 +67,8 @@ def test_images_and_other_items_are_omitted():
         "tool: [tool_result id=c] [computer_screenshot]",
         *("[0]", "[1]", "[2].result", "[3].output"),
     )
+
+
+def test_an_empty_member_does_not_hide_a_full_one():
+    item = {"type": "f_call", "id": "1", "actions": [], "code": "c", "outputs": [], "results": [2]}
+    assert history(item) == ("assistant: [tool_call id=1 name=f] c\n[tool_result id=1] [2]",)

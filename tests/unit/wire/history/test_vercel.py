@@ -52,3 +52,9 @@ def test_older_and_other_ui_parts():
         f"{CALL}\n[tool_result id=c] a\n[reasoning]",
         "[0].parts[1]",
     )
+
+
+def test_an_empty_output_does_not_hide_the_error():
+    part = {"type": "tool-f", "toolCallId": "1", "state": "output-error", "output": ""}
+    [context] = history({"role": "assistant", "parts": [part | {"errorText": "down"}]})
+    assert context.endswith("[tool_result id=1 error] down")
