@@ -194,9 +194,5 @@ def load(kind: type[_S], **overrides: object) -> _S:
         return kind(**overrides)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-    name = ""
-    if first["loc"]:
-        field = str(first["loc"][0])
-        argument = f"the argument {field.removeprefix('amqp_')}: "
-        name = argument if field in overrides else f"{PREFIX}{field.upper()}: "
+    name = f"{PREFIX}{str(first['loc'][0]).upper()}: " if first["loc"] else ""
     raise SettingsError(name + first["msg"].removeprefix("Value error, ").removeprefix("Input "))

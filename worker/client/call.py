@@ -51,7 +51,9 @@ class BaseClient:
     def __init__(
         self, url: str | None = None, *, queue: str | None = None, timeout: float = _DEFAULT_TIMEOUT
     ) -> None:
-        given: dict[str, object] = {"amqp_url": url, "amqp_url_file": None} if url else {}
+        given: dict[str, object] = {}
+        if url:
+            given = {"amqp_url": _checked_url(url), "amqp_url_file": None}
         given |= {"queue": queue} if queue else {}
         self._settings = config.load(config.BrokerSettings, **given)
         self._timeout = _checked_timeout(timeout)
@@ -83,6 +85,16 @@ class BaseClient:
             new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
             _headers(current_trace_context() if trace_context is None else trace_context),
         )
+
+
+def _checked_url(url: str) -> str:
+    """Here, since an error from the settings would blame the environment variable."""
+    try:
+        if isinstance(url, str):  # a SecretStr works too
+            config.parse_urls(url)
+    except ValueError as error:
+        raise config.SettingsError(f"the argument url: {error}") from None
+    return url
 
 
 def _checked_request_id(request_id: RequestId) -> str:
