@@ -25,7 +25,7 @@ class LogSink:
         self._descriptor = descriptor
         # Windows cannot ask whether a pipe is ready, but runs no worker either.
         self._may_block = sys.platform != "win32" and not stat.S_ISREG(os.fstat(descriptor).st_mode)
-        self._lines: deque[bytes] = deque()
+        self._lines: deque[bytearray] = deque()
         self._write_is_due = False
         self._writing = threading.Lock()
 
@@ -33,7 +33,7 @@ class LogSink:
         if len(self._lines) >= _MAX_WAITING_LINES:
             self.dropped += 1
             return
-        self._lines.append(line)
+        self._lines.append(bytearray(line))  # a copy, since orjson's takes 4 kB however short it is
         if not self._write_is_due:
             try:
                 asyncio.get_running_loop().call_soon(self._write_on_the_loop)
@@ -52,7 +52,7 @@ class LogSink:
         limit = _PIPE_BYTES if self._may_block else _FILE_BYTES
         with self._writing:
             while self._lines and self._is_ready(deadline):
-                chunk = bytearray(self._lines.popleft())
+                chunk = self._lines.popleft()
                 while self._lines and len(chunk) + len(self._lines[0]) <= limit:
                     chunk += self._lines.popleft()
                 try:
@@ -61,7 +61,7 @@ class LogSink:
                     self.dropped += chunk.count(b"\n")
                     continue
                 if chunk:
-                    self._lines.appendleft(bytes(chunk))
+                    self._lines.appendleft(chunk)
 
     def _is_ready(self, deadline: float) -> bool:
         wait = max(0, deadline - time.monotonic())
