@@ -14,9 +14,6 @@ from .on_broker import prepare_process
 
 # Requests create no reference cycles, so collect less often than one prefetch window allocates.
 _OBJECTS_BETWEEN_COLLECTIONS = 5000
-# While a large request is formatted on its thread, the event loop waits this long for the
-# interpreter after each read or write. Python's default is five times as long.
-_THREAD_SWITCH_SECONDS = 0.001
 
 
 @click.command("run")
@@ -39,7 +36,6 @@ def command() -> None:
     prepare_process(settings)
     gc.freeze()  # so that no later collection pauses to walk the imported modules
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     try:
         drained = uvloop.new_event_loop().run_until_complete(serve(settings))
         code = Exit.OK if drained else Exit.INCOMPLETE
