@@ -76,6 +76,10 @@ def test_examples_run(served, example, expected):
     assert expected in run_beside_a_worker(served, [sys.executable, f"examples/{example}"])
 
 
+def without(key, document):
+    return json.loads(document, object_hook=lambda got: {k: v for k, v in got.items() if k != key})
+
+
 @pytest.mark.parametrize(
     ("document", "copy"),
     [("request", "request.schema"), ("reply", "reply.schema"), ("asyncapi", "asyncapi")],
@@ -83,7 +87,10 @@ def test_examples_run(served, example, expected):
 def test_published_schemas_have_not_drifted(document, copy):
     generated = run_command("schema", document).stdout
     fix = f"run: ibex-formatter schema {document} > docs/{copy}.json"
-    assert Path(f"docs/{copy}.json").read_bytes() == generated, fix
+    published = Path(f"docs/{copy}.json").read_bytes()
+    # The oldest pydantic leaves out the docstrings of dataclasses.
+    ignored = "description" if os.environ.get("PINS") == "lowest" else None
+    assert without(ignored, published) == without(ignored, generated), fix
     if document != "asyncapi":
         Draft202012Validator.check_schema(json.loads(generated))
 

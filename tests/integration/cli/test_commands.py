@@ -183,8 +183,9 @@ def test_send_shows_progress_on_a_terminal(served, tmp_path):
 def test_send_says_why_no_reply_came(stage, proxy):
     def failure(**settings):
         done = stage.command("send", "--timeout", "0.5", "-", stdin=b"{}\n" * 200, **settings)
-        assert (done.returncode, done.stderr.count(b"\n")) == (3, 1)
-        return done.stderr.decode()
+        [line] = done.stderr.decode().strip().splitlines()  # an older rich adds a blank one
+        assert done.returncode == 3
+        return line
 
     assert "cannot reach" in failure(amqp_url=proxy.url)
     assert f"line 1: the queue {stage.queue} does not exist" in failure()

@@ -62,7 +62,8 @@ async def test_across_a_broker_restart_every_call_ends_and_the_client_reconnects
     stage.broker.kill()
     during_outage = asyncio.create_task(asyncio.to_thread(stage.broker.start))
     results = await asyncio.gather(*calls, return_exceptions=True)
-    assert {type(result) for result in results} == {FormatReply, ConnectionLostError}
+    # No call fails if each one in flight was either answered or still unconfirmed.
+    assert {type(result) for result in results} - {ConnectionLostError} == {FormatReply}
     for number, result in enumerate(results):
         assert isinstance(result, Exception) or result.assembled_context == context(number)
     assert (await client.format(request())).assembled_context == context()
