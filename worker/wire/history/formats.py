@@ -5,6 +5,7 @@ from typing import Final
 from ..shape import Json, spellings
 from . import anthropic, bedrock, chat, gemini, langchain, mcp, pydantic_ai, responses, vercel
 from .reader import PartShape, Reader, TurnShape
+from .results import OUTPUT_ENDINGS
 
 # An item is read by the first that fits. Add new shapes last, so that they take no accepted item.
 TURN_SHAPES: Final[tuple[type[TurnShape], ...]] = (
@@ -42,7 +43,7 @@ _PARTS_BY_ENDING: Final[dict[str | tuple[str, ...], type[PartShape]]] = {
     "_tool_use": anthropic.ServerCall,
     "_tool_result": anthropic.ServerResult,
     "_call": responses.HostedCall,
-    responses.OUTPUT_ENDINGS: responses.Output,
+    OUTPUT_ENDINGS: responses.Output,
 }
 
 # For a part with no type.

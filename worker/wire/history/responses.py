@@ -8,9 +8,7 @@ from ..cursor import as_text
 from ..lost_text import usually_holds_text
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import has_failed, listed, remove_opaque_members, result_of
-
-OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK's
+from .results import OUTPUT_ENDINGS, has_failed, listed, remove_opaque_members, result_of
 
 _ARGUMENT_KEYS = spelt(
     "arguments", "revised_prompt", "actions", "action", "operation", "code", "queries"

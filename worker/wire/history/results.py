@@ -10,6 +10,8 @@ from ..shape import Json, first_key, spelt
 from . import mcp
 from .reader import Parts, Reader
 
+OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK's
+
 _STRUCTURED = spelt("structured_content")
 _MEDIA_TYPES = ("image", "image_url", "document", "computer_screenshot")
 _DATA_URL = re.compile(r"data:[\w/+.=;-]{0,200};base64,")
@@ -79,7 +81,7 @@ def _may_be_part(item: object) -> bool:
     """Only a provider's items are read by their ending. A tool's `phone_call` is its data."""
     if type(item) is not dict or type(kind := item.get("type")) is not str:
         return type(item) is str
-    return kind == "function_call" or not kind.endswith(("_call", "_output", "_call_result"))
+    return kind == "function_call" or not kind.endswith(("_call", *OUTPUT_ENDINGS))
 
 
 def _is_content(value: object) -> bool:
