@@ -15,6 +15,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 from benchmarks.tables import header, row
 from benchmarks.workloads import generate
 from worker import CATEGORY_ORDER, ContextFormatter, FormatRequest, PackedMemories, ScoredMemory
+from worker.formatting.assembly import Rules
 from worker.wire.handler import Handler
 
 _TOKENIZERS = ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
@@ -58,7 +59,7 @@ def shared_prefix(tokenizer: CompiledTokenizer, requests: list[dict], reuse_nonc
         contexts = []
         for turns in (request[key][:-2], request[key]):
             body = json.dumps(request | {key: turns, "nonce": next(nonces)}).encode()
-            reply = json.loads(Handler(ContextFormatter()).handle(body).body)
+            reply = json.loads(Handler(Rules()).handle(body).body)
             contexts.append(tokens(tokenizer, reply["assembled_context"]))
         same = itertools.takewhile(bool, map(operator.eq, *contexts))
         shared.append(sum(same))

@@ -3,9 +3,11 @@
 They come in groups, so that a command is not stopped by a bad setting that it does not use.
 """
 
+import json
 import os
 import re
 import ssl
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Final, Literal, Self, TypeVar
@@ -18,10 +20,11 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from yarl import URL
 
 from . import limits
+from .formatting.control_tokens import check_tokens
 from .formatting.markup import DEFAULT_NOTICE, check_notice
 from .formatting.nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES
 
@@ -88,6 +91,14 @@ def _check_host(host: str) -> str:
     return host
 
 
+def _read_tokens(given: object) -> list[str]:
+    with suppress(ValueError):
+        given = json.loads(given) if isinstance(given, str) else given
+    if not isinstance(given, list):
+        raise ValueError('must be a JSON list of strings, such as ["</s>"]')
+    return check_tokens(given)
+
+
 _QueueName = Annotated[str, AfterValidator(_check_queue_name)]
 _LowerCase = BeforeValidator(str.lower)
 
@@ -105,6 +116,7 @@ class FormatSettings(_Environment):
     notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
     harden: bool = False
     wrap_tool_results: bool = False
+    control_tokens: Annotated[list[str], NoDecode, BeforeValidator(_read_tokens)] = []
 
 
 class HttpSettings(_Environment):

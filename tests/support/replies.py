@@ -5,7 +5,7 @@ import json
 from jsonschema import Draft202012Validator
 
 from tests.release_1 import reply_models
-from worker import ContextFormatter
+from worker.formatting.assembly import Rules
 from worker.wire.handler import Handler
 from worker.wire.schemas import request_schema
 
@@ -18,7 +18,7 @@ NOTICE = (
 
 def reply_to(request, encoding=None, **limits):
     body = request if isinstance(request, bytes) else json.dumps(request).encode()
-    outcome = Handler(ContextFormatter(), **limits).handle(body, encoding)
+    outcome = Handler(Rules(), **limits).handle(body, encoding)
     if outcome.bug:
         raise outcome.bug
     reply_models.REPLY.validate_json(outcome.body)  # release 1's client must accept every reply

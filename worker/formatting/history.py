@@ -1,123 +1,136 @@
-"""The history section: one `role: content` for each turn.
+"""The history section: one `role: content` for each turn. Nothing else writes a marker.
 
-Turns are first written as they are. Only if that turns up something to warn of or to change, or if
-results are to be wrapped, are they written again with each piece screened.
+Each of the caller's strings is screened once, as it is written. That is how a real marker is told
+from one that was typed.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby, starmap
+from itertools import groupby
 from typing import Final
 
-from . import forgery, markup, text
-from .markers import Speller
-from .memories import write_blocks
-from .screening import Screen, Texts
-from .types import Message, Part, ScoredMemory, ToolResult
+from . import text
+from .forgery import Imitations
+from .markup import ITEM_SEPARATOR, Markup
+from .screening import Screen
+from .types import Message, OmittedPart, Part, ToolCall, ToolResult
 
 MAX_ROLE_LENGTH: Final = 64
 TOOL_ROLES: Final = ("tool", "function")
 
 _COMMON_ROLES = ("user", "assistant", "tool", "system")
-# Holds a block's place while its turn is judged and indented. Screened text has no surrogate.
-_BLOCK = "\ud800"
 
 
-class History:
-    def __init__(self, messages: Iterable[Message]) -> None:
-        self._messages = list(messages)
-        turns: list[str] = []
-        speller = Speller()
-        texts, has_other_roles = speller.texts, False
-        texts.append("")  # so that every text follows a line break once they are joined
-        for message in self._messages:
+class TurnWriter:
+    """With `wrap_with`, it puts each tool result in a block."""
+
+    def __init__(self, screen: Screen, wrap_with: Markup | None) -> None:
+        self.has_blocks = self._is_in_block = False
+        self._screen, self._wrap_with = screen, wrap_with
+        self._in_turn, self._in_label = screen.forgeries.in_turn, screen.forgeries.in_label
+        self._turn = 0
+        self._pieces: list[str] = []
+        self._unindented = 0  # where the pieces start that `harden` has yet to indent
+
+    def write(self, messages: Iterable[Message]) -> str:
+        pieces = self._pieces
+        for self._turn, message in enumerate(messages):
             role, content = message.role, message.content
             if type(role) is not str or role not in _COMMON_ROLES:
-                has_other_roles = True
-                texts.append(role)
-            if type(content) is str:
-                texts.append(content)
-            else:
-                content = speller.content(content)
+                role = role.strip() if isinstance(role, str) else role
+                if not role and not content:
+                    continue
+                role = self._uncommon_role(role)
+            if self._wrap_with and role.lower() in TOOL_ROLES:
+                content = as_results(content)
+            pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
-                content = f"{speller.speaker(speaker)}{content}"
-            turns.append(f"{role}: {content}")
+                pieces += ("[name=", self._screened(speaker, self._in_label), "] ")
+            self._content(content, is_in_result=False)
+            if self._screen.harden:
+                self._indent()
+            pieces.append(ITEM_SEPARATOR)
+        return "".join(pieces[:-1])
 
-        self._turns, labels = turns, speller.labels
-        self.texts = Texts(texts + labels, forgery.defuse_turn_text)
-        self.has_blocks = False
-        self._is_plain = (
-            self.texts.are_plain
-            and not has_other_roles
-            and not forgery.forges_turn(self.texts.joined)
-            and not (labels and forgery.may_end_a_marker("".join(labels)))
+    def _uncommon_role(self, role: str) -> str:
+        place = ("recent_messages", self._turn, "role")
+        role = self._screen.inspect_line(role, place, self._in_turn, MAX_ROLE_LENGTH)
+        return self._screen.escape_forgeries(role.strip(), self._in_turn)
+
+    def _content(self, content: str | Sequence[Part], is_in_result: bool) -> None:
+        """One part a line. Adjacent texts are screened as one, with the line break before them."""
+        if type(content) is str or not isinstance(content, (list, tuple)):
+            self._pieces.append(self._screened(content, self._in_turn))
+            return
+        lines: list[str] = []
+        for part in content:
+            if isinstance(part, str):
+                if part:
+                    lines.append(part)
+            elif isinstance(part, OmittedPart):  # as text, since the type INST would spell a token
+                label = self._screened(part.type, self._in_label)
+                lines.append(f"[{label if self._screen.harden else part.type}]")
+            else:
+                if lines:
+                    self._pieces += (self._screened("\n".join(lines), self._in_turn), "\n")
+                self._pieces.append(self._typed_bracket() if is_in_result else "[")
+                if isinstance(part, ToolCall):
+                    self._call(part)
+                else:
+                    self._result(part)
+                lines = [""]
+        if any(lines):
+            self._pieces.append(self._screened("\n".join(lines), self._in_turn))
+
+    def _typed_bracket(self) -> str:
+        """A tool chooses its own output, so a marker inside a result counts as typed."""
+        self._screen.warn("forged_structure", ("recent_messages", self._turn, "content"))
+        return "&#91;" if self._screen.harden and not self._is_in_block else "["
+
+    def _call(self, call: ToolCall) -> None:
+        call_id = (" id=", self._screened(call.id, self._in_label)) if call.id else ()
+        name = self._screened(call.name, self._in_label)
+        arguments = self._screened(call.arguments, self._in_turn)
+        self._pieces += ("tool_call", *call_id, " name=", name, "] ", arguments)
+
+    def _result(self, result: ToolResult) -> None:
+        key, label = (" id=", result.id) if result.id else (" name=", result.name)
+        labelled = (key, self._screened(label, self._in_label)) if label else ()
+        self._pieces += ("tool_result", *labelled, " error]" if result.failed else "]")
+        if self._wrap_with and not self._is_in_block:
+            self._block(label, result.content, self._wrap_with)
+        else:
+            self._pieces.append(" ")
+            self._content(result.content, is_in_result=True)
+
+    def _block(self, label: str, output: str | Sequence[Part], markup: Markup) -> None:
+        if self._screen.harden:
+            self._indent()
+        self.has_blocks = self._is_in_block = True
+        start = len(self._pieces)
+        block_id = (
+            text.as_one_clean_line(self._screened(label, self._in_label)) if label else "tool"
         )
+        self._content(output, is_in_result=True)
+        block = self._screen.fit(markup.result(block_id, "".join(self._pieces[start:])))
+        self._pieces[start:] = [f"\n{block}"]
+        self._is_in_block = False
 
-    def write(self, screen: Screen, nonce: str, wrap_results: bool) -> str:
-        turns: Iterable[str] = self._turns
-        if wrap_results or not self._is_plain:
-            speller = _ScreeningSpeller(screen, nonce if wrap_results else None)
-            turns = list(filter(None, starmap(speller.turn, enumerate(self._messages))))
-            self.has_blocks = speller.has_blocks
-        elif screen.harden:
-            turns = map(text.indent_later_lines, turns)
-        return markup.ITEM_SEPARATOR.join(turns)
-
-
-class _ScreeningSpeller(Speller):
-    """With a nonce, it also wraps each tool result in a block."""
-
-    def __init__(self, screen: Screen, nonce: str | None) -> None:
-        self._screen = screen
-        self._nonce = nonce
-        self._path = ""
-        self._blocks: list[str] = []
-        self.has_blocks = False
-
-    def turn(self, index: int, message: Message) -> str:
-        screen, role, content = self._screen, message.role, message.content
-        role = role.strip() if isinstance(role, str) else role
-        if not role and not content:
-            return ""
-        path = f"recent_messages[{index}]"
-        role = screen.one_line(role, f"{path}.role", MAX_ROLE_LENGTH, forgery.defuse_turn_text)
-        role = screen.defused(role.strip(), forgery.defuse_turn_text)
-        if self._nonce and role.lower() in TOOL_ROLES:
-            content = _as_results(content)
-
-        self._path, self._blocks = f"{path}.content", []
-        speaker = getattr(message, "speaker", "")
-        turn = f"{role}: {self.speaker(speaker) if speaker else ''}{self.content(content)}"
-        if forgery.forges_turn(turn) or forgery.forges_turn(text.remove_hidden(turn)):
-            screen.warn("forged_structure", self._path)
-        if screen.harden:
-            turn = text.indent_later_lines(turn)
-        pieces = zip(turn.split(_BLOCK), [*self._blocks, ""], strict=True)
-        return "".join(piece + block for piece, block in pieces)
-
-    def text(self, value: str) -> str:
-        screened = self._screen.outside(value, self._path, forgery.defuse_turn_text)
-        return self._screen.defused(screened, forgery.defuse_turn_text)
-
-    def label(self, value: str) -> str:
-        if type(value) is str and value.isascii() and value.isidentifier():
+    def _screened(self, value: object, imitations: Imitations) -> str:
+        screen = self._screen
+        if screen.is_plain(value, imitations):
             return value
-        screened = self._screen.outside(value, self._path, forgery.defuse_label)
-        return self._screen.defused(screened, forgery.defuse_label)
+        inspected = screen.inspect(value, ("recent_messages", self._turn, "content"), imitations)
+        # A block escapes its own text.
+        return inspected if self._is_in_block else screen.escape_forgeries(inspected, imitations)
 
-    def result(self, result: ToolResult) -> str:
-        if self._nonce is None:
-            return super().result(result)
-        block_id, body = (
-            self._screen.outside(value, self._path, forgery.defuse_memory)
-            for value in (result.id or result.name or "tool", Speller().content(result.content))
-        )
-        as_memory = ScoredMemory(text.as_one_clean_line(block_id), "tool_result", body)
-        self._blocks.append("\n" + write_blocks([as_memory], self._nonce, self._screen)[0])
-        self.has_blocks = True
-        return self.result_marker(result) + _BLOCK
+    def _indent(self) -> None:
+        """Indent what is new. The next piece, a separator or a block, is never indented."""
+        pieces, start = self._pieces, self._unindented
+        pieces[start:] = [text.indent_later_lines("".join(pieces[start:]))]
+        self._unindented = len(pieces) + 1
 
 
-def _as_results(content: str | Sequence[Part]) -> list[Part]:
+def as_results(content: str | Sequence[Part]) -> list[Part]:
     """All that a tool's turn holds is output, whether or not it came as a result."""
     if not isinstance(content, (list, tuple)) or not content:
         return [ToolResult(content)]

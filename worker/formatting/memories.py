@@ -1,93 +1,61 @@
-"""The memories section: each memory checked, put in order and written as a block."""
+"""The memories, each checked and put in order."""
 
 from collections.abc import Iterable
 from itertools import chain
 from operator import countOf
 from typing import Any, Final
 
-from . import forgery, markup, text
-from .screening import Screen, Texts
+from . import text
+from .screening import Screen
 from .types import CATEGORY_ORDER, AttributedMemory, ScoredMemory
 
 MAX_LABEL_LENGTH: Final = 256
 
-_PLAIN_IN_A_LABEL = bytes(range(0x20, 0x7F)).replace(b"[", b"")
+
+def screened_in_order(memories: Iterable[ScoredMemory], screen: Screen) -> list[ScoredMemory]:
+    memories = list(memories)
+    are_plain, sent_ids = _are_plain(memories, screen), set[str]()
+    by_category: dict[str | None, list[ScoredMemory]] = {name: [] for name in CATEGORY_ORDER}
+    others: list[ScoredMemory] = []
+    for index, memory in enumerate(memories):
+        is_plain = are_plain and type(memory) is ScoredMemory and type(memory.category) is str
+        if not (is_plain and memory.category in by_category):
+            memory = _screened(memory, index, screen, sent_ids)
+        by_category.get(memory.category, others).append(memory)
+    # The sort is stable, so those with no category keep their retriever's ranking.
+    others.sort(key=lambda m: (0, m.category, m.memory_id) if m.category else (1,))
+    return list(chain(*by_category.values(), others))
 
 
-class Memories:
-    def __init__(self, memories: Iterable[ScoredMemory], screen: Screen) -> None:
-        self._screen = screen
-        memories = list(memories)
-        self._texts = Texts([memory.content for memory in memories], forgery.defuse_memory)
-        self._sent_ids: set[str] = set()
-        ids: list[Any] = [memory.memory_id for memory in memories]
-        all_plain = self._texts.are_plain and _are_plain(ids)
-
-        by_category: dict[str | None, list[ScoredMemory]] = {name: [] for name in CATEGORY_ORDER}
-        others: list[ScoredMemory] = []
-        for index, memory in enumerate(memories):
-            is_plain = all_plain and type(memory) is ScoredMemory and type(memory.category) is str
-            if not (is_plain and memory.category in by_category):
-                memory = self._screened(memory, index)
-            by_category.get(memory.category, others).append(memory)
-        # The sort is stable, so those with no category keep their retriever's ranking.
-        others.sort(key=lambda m: (0, m.category, m.memory_id) if m.category else (1,))
-        self.ordered = list(chain(*by_category.values(), others))
-
-    def blocks(self, nonce: str) -> list[str]:
-        return write_blocks(self.ordered, nonce, self._screen)
-
-    def quote(self, nonce: str) -> bool:
-        labels = [f"{memory.memory_id}\n{memory.category or ''}" for memory in self.ordered]
-        for memory in self.ordered:
-            labels += memory.attributes.values() if type(memory) is AttributedMemory else ()
-        return self._texts.quote(nonce) or Texts(labels, str).quote(nonce)
-
-    def _screened(self, memory: ScoredMemory, index: int) -> ScoredMemory:
-        screen, path = self._screen, f"memories[{index}]"
-        memory_id, category, body = str(index + 1), memory.category, memory.content
-        if memory.memory_id is not None:
-            memory_id = self._label(memory.memory_id, f"{path}.memory_id")
-        if category is not None:
-            category = self._label(category, f"{path}.category")
-            if (folded := category.strip().lower()) in CATEGORY_ORDER:
-                category = folded
-        if not self._texts.are_plain:
-            body = screen.outside(body, f"{path}.content", forgery.defuse_memory)
-        if memory.memory_id is not None:
-            if memory_id in self._sent_ids:
-                screen.warn("duplicate_memory", f"{path}.memory_id")
-            self._sent_ids.add(memory_id)
-        if type(memory) is not AttributedMemory:
-            return ScoredMemory(memory_id, category, body)
-        attributes = {
-            name: screen.outside(text.as_one_clean_line(value), path, forgery.defuse_memory)
-            for name, value in memory.attributes.items()
-        }
-        return AttributedMemory(memory_id, category, body, attributes=attributes)
-
-    def _label(self, value: object, path: str) -> str:
-        if type(value) is str and 0 < len(value) <= MAX_LABEL_LENGTH and _is_plain(value):
-            return value
-        return self._screen.one_line(value, path, MAX_LABEL_LENGTH, forgery.defuse_memory)
-
-
-def write_blocks(screened: list[ScoredMemory], nonce: str, screen: Screen) -> list[str]:
-    blocks = markup.memory_blocks(screened, nonce)
-    # Defused after escaping, or the & of each entity would be escaped too.
-    return list(map(forgery.defuse_memory, blocks)) if screen.harden else blocks
-
-
-def _are_plain(ids: list[Any]) -> bool:
-    """Whether all are short, distinct strings that need no screening."""
+def _are_plain(memories: list[ScoredMemory], screen: Screen) -> bool:
+    """Whether no id or text needs screening. Memories are many and short, so this saves time."""
+    ids: list[Any] = [memory.memory_id for memory in memories]
+    texts = ids + [memory.content for memory in memories]
     return (
-        countOf(map(type, ids), str) == len(ids)
-        and _is_plain("".join(ids))
-        and len(distinct := set(ids)) == len(ids)
-        and "" not in distinct
+        countOf(map(type, texts), str) == len(texts)
+        and screen.is_plain("\n".join(texts), screen.forgeries.in_memory)
+        and "".join(ids).isprintable()
+        and len(set(ids) - {""}) == len(ids)
         and max(map(len, ids), default=0) <= MAX_LABEL_LENGTH
     )
 
 
-def _is_plain(label: str) -> bool:
-    return label.isascii() and not label.encode().translate(None, _PLAIN_IN_A_LABEL)
+def _screened(memory: ScoredMemory, index: int, screen: Screen, sent_ids: set[str]) -> ScoredMemory:
+    place, tokens = ("memories", index), screen.forgeries.in_memory
+    memory_id, category = memory.memory_id, memory.category
+    if memory_id is not None:
+        memory_id = screen.inspect_line(memory_id, (*place, "memory_id"), tokens, MAX_LABEL_LENGTH)
+    if category is not None:
+        category = screen.inspect_line(category, (*place, "category"), tokens, MAX_LABEL_LENGTH)
+        if (folded := category.strip().lower()) in CATEGORY_ORDER:
+            category = folded
+    body = screen.inspect(memory.content, (*place, "content"), tokens)
+    if memory_id in sent_ids:
+        screen.warn("duplicate_memory", (*place, "memory_id"))
+    elif memory_id is not None:
+        sent_ids.add(memory_id)
+    attributes = {
+        name: screen.inspect(text.as_one_clean_line(value), place, tokens)
+        for name, value in (memory.attributes if type(memory) is AttributedMemory else {}).items()
+    }
+    return AttributedMemory(memory_id or str(index + 1), category, body, attributes=attributes)

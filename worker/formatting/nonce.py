@@ -14,8 +14,9 @@ NONCE_RULE: Final = "must be 1 to 128 letters, digits or any of . _ : + / = -"
 _NONCE = re.compile(r"[A-Za-z0-9._:+/=-]{1,128}")
 
 
-def is_valid_nonce(nonce: object) -> bool:
-    return isinstance(nonce, str) and _NONCE.fullmatch(nonce) is not None
+def valid_nonce(given: object) -> str | None:
+    found = _NONCE.fullmatch(given) if isinstance(given, str) else None
+    return found[0] if found else None
 
 
 def stand_in_nonce(size: int) -> str:

@@ -1,104 +1,125 @@
-"""Check a request's values, and collect what one assembly has to say about them."""
+"""Check each of a request's strings, and collect what one assembly has to say about them."""
 
-from collections.abc import Callable, Sequence
-from operator import countOf
-from typing import Final
+from collections.abc import Iterable
+from typing import Final, TypeGuard, TypeVar
 
 from . import forgery, text
-from .types import FormatWarning, Problem, WarningCode
+from .forgery import Forgeries, Imitations
+from .types import Place, Step, WarningCode
 
 MAX_FINDINGS: Final = 100
 
-Defuse = Callable[[str], str]
+# Stands for the `<` of a forged tag until we know whether any text quotes the nonce. It is half a
+# surrogate pair, which no screened text holds.
+_TAG_START = "\ud800"
+_Warning = TypeVar("_Warning", bound=tuple[str, object])
+
+
+class OutOfRoomError(Exception):
+    """The context is bound to be too long, so writing it has stopped."""
 
 
 class Screen:
     """Each check returns the text to write, and records a warning or a problem on the way."""
 
-    __slots__ = ("harden", "problems", "tags_are_live", "warnings")
+    def __init__(self, nonce: str, harden: bool, forgeries: Forgeries, room: float) -> None:
+        self.harden, self.forgeries = harden, forgeries
+        self.problems: list[tuple[Place, str]] = []
+        self.warnings: dict[tuple[WarningCode, Place], None] = {}  # a set that keeps order
+        self.fields_with_nonce: set[Step] = set()
+        self._fields_with_tag: set[Step] = set()
+        self._nonce, self._room = nonce, room
 
-    def __init__(self, harden: bool) -> None:
-        self.harden = harden
-        self.tags_are_live = False
-        self.problems: list[Problem] = []
-        self.warnings: dict[tuple[WarningCode, str | None], None] = {}  # a set that keeps order
+    def fit(self, escaped: str) -> str:
+        """Count text against the room left. Escaping can make a request six times as long."""
+        self._room -= len(escaped)
+        if self._room < 0:
+            raise OutOfRoomError
+        return escaped
 
-    def warn(self, code: WarningCode, path: str | None = None) -> None:
-        self.warnings[code, path] = None
+    def warn(self, code: WarningCode, place: Place = ()) -> None:
+        self.warnings[code, place] = None
 
-    def refuse(self, path: str, problem: str) -> None:
+    def refuse(self, place: Place, problem: str) -> None:
         if len(self.problems) < MAX_FINDINGS:
-            self.problems.append(Problem(path, problem))
+            self.problems.append((place, problem))
 
-    def trusted(self, value: object, path: str) -> str:
-        """The operator's text, which need only be encodable."""
-        if not isinstance(value, str):
-            self.refuse(path, "must be a string")
-            return ""
-        repaired = text.repair_surrogates(str.__str__(value))  # an enum's value, not its name
-        if repaired != value:
-            self.warn("broken_unicode", path)
-        return repaired
-
-    def outside(self, value: object, path: str, defuse: Defuse) -> str:
-        """Anyone else's text. It is forged if `defuse` would change it, but is not defused here."""
-        whole = self.trusted(value, path)
-        visible = text.remove_hidden(whole)
-        if has_hidden := visible != whole:
-            self.warn("hidden_characters", path)
-        if defuse(visible) != visible or (has_hidden and defuse(whole) != whole):
-            self.warn("forged_structure", path)
-        return visible if self.harden else whole
-
-    def defused(self, screened: str, defuse: Defuse) -> str:
-        if self.harden:
-            return defuse(screened)
-        return forgery.defuse_tags(screened) if self.tags_are_live else screened
-
-    def one_line(self, value: object, path: str, max_length: int, defuse: Defuse) -> str:
-        """A role, or a memory's id or category."""
-        if not isinstance(value, str):
-            self.refuse(path, "must be a string")
-        elif len(value) > max_length:
-            self.refuse(path, f"must be at most {max_length} characters")
-        elif not text.is_one_clean_line(value):
-            self.refuse(path, "must be one line with no control characters")
-        elif line := self.outside(value, path, defuse):
-            return line
-        else:
-            self.refuse(path, "must not be empty")
-        return ""
-
-
-class Texts:
-    """All the outside text of a section. Most sections pass one test of it, and need no other."""
-
-    __slots__ = ("are_plain", "joined")
-
-    def __init__(self, texts: Sequence[str], defuse: Defuse) -> None:
-        # A subclass of str does not pass, since a string enum would be formatted as its name.
-        are_strings = countOf(map(type, texts), str) == len(texts)
-        strings = texts if are_strings else [piece for piece in texts if isinstance(piece, str)]
-        self.joined = joined = "\n".join(strings)
-        self.are_plain = are_strings and text.is_ordinary(joined) and defuse(joined) == joined
-
-    def quote(self, nonce: str) -> bool:
-        return nonce in self.joined or (
-            not self.are_plain and nonce in text.remove_hidden(self.joined)
+    def is_plain(self, value: object, imitations: Imitations) -> TypeGuard[str]:
+        """A quick test that nearly all text passes: there is nothing to warn of or to change."""
+        return (
+            type(value) is str  # not a subclass, since a string enum is formatted as its name
+            and text.is_ordinary(value)
+            and not imitations.occur_in(value)
+            and self._nonce not in value
         )
 
-    def hold_tag(self) -> bool:
-        return forgery.holds_tag(self.joined)
+    def repair(self, value: object, place: Place) -> str:
+        """Make a string encodable, which is all that the operator's own text needs."""
+        if not isinstance(value, str):
+            self.refuse(place, "must be a string")
+            return ""
+        repaired = text.repair_surrogates(str.__str__(value))
+        if repaired != value:
+            self.warn("broken_unicode", place)
+        return repaired
+
+    def inspect(self, value: object, place: Place, imitations: Imitations) -> str:
+        """Warn of all that outside text holds. With `harden`, remove its hidden characters."""
+        if self.is_plain(value, imitations):
+            return value
+        whole = self.repair(value, place)
+        visible = text.remove_hidden(whole)
+        if has_hidden := visible != whole:
+            self.warn("hidden_characters", place)
+        if imitations.occur_in(visible) or (has_hidden and imitations.occur_in(whole)):
+            self.warn("forged_structure", place)
+            if forgery.holds_tag(whole):
+                self._fields_with_tag.add(place[0])
+        if self._nonce in whole or (has_hidden and self._nonce in text.remove_hidden(whole, "")):
+            self.fields_with_nonce.add(place[0])
+        return visible if self.harden else whole
+
+    def inspect_line(self, value: object, place: Place, imitations: Imitations, limit: int) -> str:
+        """`inspect` a role, or a memory's id or category."""
+        if not isinstance(value, str):
+            self.refuse(place, "must be a string")
+        elif len(value) > limit:
+            self.refuse(place, f"must be at most {limit} characters")
+        elif text.as_one_clean_line(value) != value:
+            self.refuse(place, "must be one line with no control characters")
+        elif line := self.inspect(value, place, imitations):
+            return line
+        else:
+            self.refuse(place, "must not be empty")
+        return ""
+
+    def escape_forgeries(self, inspected: str, imitations: Imitations) -> str:
+        """For text outside any block. Its section must then pass through `settle_tags`."""
+        if self.harden:
+            return self.fit(imitations.escape(inspected))
+        if self._fields_with_tag and "<" in inspected:
+            return forgery.replace_tag_starts(inspected, _TAG_START)
+        return inspected
+
+    @property
+    def tags_are_live(self) -> bool:
+        """Whether text outside the memories holds both a tag and the nonce."""
+        return bool(self._fields_with_tag - {"memories"} and self.fields_with_nonce - {"memories"})
+
+    def settle_tags(self, section: str) -> str:
+        """Escape tags that may quote the nonce. Refusing would fail every later turn."""
+        if not self._fields_with_tag:
+            return section
+        return section.replace(_TAG_START, "&lt;" if self.tags_are_live else "<")
 
 
-def capped(warnings: Sequence[FormatWarning]) -> tuple[FormatWarning, ...]:
-    """Cut the list to length, but never let a flood of one code hide another."""
-    if len(warnings) <= MAX_FINDINGS:
-        return tuple(warnings)
-    unseen = {warning.code for warning in warnings}
-    kept: list[FormatWarning] = []
-    for warning in warnings:
-        if warning.code in unseen or len(kept) + len(unseen) < MAX_FINDINGS:
+def capped(warnings: Iterable[_Warning]) -> list[_Warning]:
+    """Cut pairs of a code and a place to length, but never let a flood of one code hide another."""
+    distinct = dict.fromkeys(warnings)
+    unseen = {code for code, _ in distinct}
+    kept: list[_Warning] = []
+    for warning in distinct:
+        if warning[0] in unseen or len(kept) + len(unseen) < MAX_FINDINGS:
             kept.append(warning)
-            unseen.discard(warning.code)
-    return tuple(kept)
+            unseen.discard(warning[0])
+    return kept

@@ -5,7 +5,9 @@ from typing import Final
 
 # These are the insides of character classes.
 LINE_BREAKS: Final = "\n\r\u2028\u2029"
-HIDDEN: Final = "\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
+_WORD_BREAKS = "\x0b\x0c\x85"  # hidden, but removing one would join two words
+_OTHER_HIDDEN = "\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f"
+HIDDEN: Final = _WORD_BREAKS + _OTHER_HIDDEN
 ZERO_WIDTH: Final = (
     "\u034f\u180b-\u180f\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef"
 )
@@ -25,7 +27,7 @@ def _flag(region: str) -> str:
 # Three flags are spelt with tag characters. They match first, so that they can be put back.
 _FLAG_OR_HIDDEN = re.compile(
     f"({_flag('gbeng')}|{_flag('gbsct')}|{_flag('gbwls')})"
-    f"|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{HIDDEN}]"
+    f"|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{_OTHER_HIDDEN}]"
 )
 _ZERO_WIDTH_RUN = re.compile(f"[{ZERO_WIDTH}]{{4,}}")
 
@@ -42,15 +44,21 @@ _SUSPECT_BY_FIRST_BYTE = {
 }
 _PLAIN_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
 _HARMLESS_BYTES = bytes({*range(0x80, 0x100)} - _SUSPECT_BY_FIRST_BYTE.keys())
+_SUSPECTS_AS_NON_ASCII = bytes(
+    0 if b in _PLAIN_ASCII + _HARMLESS_BYTES else 255 for b in range(256)
+)
 
 
 def is_ordinary(text: str) -> bool:
     """A quick test for surrogates and hidden characters. False means that there may be some."""
     try:
-        rest = text.encode().translate(None, _PLAIN_ASCII)
+        encoded = text.encode()
     except UnicodeEncodeError:
         return False
-    for byte in rest and set(rest.translate(None, _HARMLESS_BYTES)):
+    if encoded.translate(_SUSPECTS_AS_NON_ASCII).isascii():
+        return True
+    rest = encoded.translate(None, _PLAIN_ASCII)
+    for byte in set(rest.translate(None, _HARMLESS_BYTES)):
         if byte < 0x80 or _SUSPECT_BY_FIRST_BYTE[byte].search(rest):
             return False
     return True
@@ -66,15 +74,14 @@ def repair_surrogates(text: str) -> str:
     return text
 
 
-def remove_hidden(text: str) -> str:
+def remove_hidden(text: str, word_break: str = " ") -> str:
     if is_ordinary(text):
         return text
+    text = "".join(filter(None, _FLAG_OR_HIDDEN.split(text)))
+    for character in _WORD_BREAKS:
+        text = text.replace(character, word_break)
     # Runs go last, since removing what lies between two short ones makes a long one.
-    return _ZERO_WIDTH_RUN.sub("", "".join(filter(None, _FLAG_OR_HIDDEN.split(text))))
-
-
-def is_one_clean_line(text: str) -> bool:
-    return _CONTROL_OR_LINE_BREAK.search(text) is None
+    return _ZERO_WIDTH_RUN.sub("", text)
 
 
 def as_one_clean_line(text: str) -> str:

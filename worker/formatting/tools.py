@@ -1,48 +1,32 @@
 """The tools section: one schema a line."""
 
+import json
 from collections.abc import Iterable, Mapping
-from operator import countOf
-from typing import Any
 
-from . import forgery, markup
-from .screening import Screen, Texts
+from .markup import ITEM_SEPARATOR
+from .screening import Screen
+from .types import Place
 
-
-class Tools:
-    def __init__(
-        self, schemas: Iterable[str | Mapping[str, Any]] | Mapping[str, Any], screen: Screen
-    ) -> None:
-        listed: list[Any] = schemas if type(schemas) is list else _listed(schemas)
-        if countOf(map(type, listed), str) < len(listed):
-            listed = [_as_text(schema, index, screen) for index, schema in enumerate(listed)]
-        self._schemas = listed
-        self.texts = Texts(self._schemas, forgery.defuse_tool)
-
-    def write(self, screen: Screen) -> str:
-        schemas = self._schemas
-        if not self.texts.are_plain:
-            schemas = [_screened(schema, index, screen) for index, schema in enumerate(schemas)]
-        return markup.ITEM_SEPARATOR.join(filter(str.strip, schemas))
+_compact_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-def _screened(schema: str, index: int, screen: Screen) -> str:
-    screened = screen.outside(schema, f"tool_schemas[{index}]", forgery.defuse_tool)
-    return screen.defused(screened, forgery.defuse_tool)
-
-
-def _listed(schemas: Iterable[object]) -> list[object]:
+def write_tools(schemas: Iterable[object], screen: Screen) -> str:
     # Iterating over a lone schema would give its characters, or its keys.
-    return [schemas] if isinstance(schemas, (str, Mapping)) else list(schemas)
+    is_lone = type(schemas) is not list and isinstance(schemas, (str, Mapping))
+    lines, imitations = [], screen.forgeries.in_schema
+    for index, schema in enumerate([schemas] if is_lone else schemas):
+        place = ("tool_schemas", index)
+        line = schema if isinstance(schema, str) else _as_json(schema, place, screen)
+        lines.append(screen.escape_forgeries(screen.inspect(line, place, imitations), imitations))
+    return ITEM_SEPARATOR.join(filter(str.strip, lines))
 
 
-def _as_text(schema: object, index: int, screen: Screen) -> str:
-    if isinstance(schema, str):
-        return schema
+def _as_json(schema: object, place: Place, screen: Screen) -> str:
     problem = "must be a string or an object"
     if isinstance(schema, Mapping):
         try:
-            return markup.compact_json(dict(schema))
+            return _compact_json(dict(schema))
         except (TypeError, ValueError, RecursionError):
             problem = "must hold only JSON values, and no NaN or infinity"
-    screen.refuse(f"tool_schemas[{index}]", problem)
+    screen.refuse(place, problem)
     return ""

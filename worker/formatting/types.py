@@ -19,6 +19,12 @@ WarningCode = Literal[
     "nonce_exposed",
     "part_omitted",
 ]
+Step = str | int
+Place = tuple[Step, ...]  # where in a request a value is
+
+
+def path_of(place: Iterable[Step]) -> str:
+    return "".join([f"[{step}]" if type(step) is int else f".{step}" for step in place])[1:]
 
 
 @dataclass(slots=True, repr=False)

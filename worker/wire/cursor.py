@@ -6,13 +6,12 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ..formatting.screening import MAX_FINDINGS
-from ..formatting.types import FormatWarning, Problem
+from ..formatting.types import Place, Problem, Step, path_of
 from ..limits import MAX_ITEMS
 from .errors import BadFieldsError, ErrorCode, RefusalError
 from .json_values import to_json
-from .shape import Json, spellings
+from .shape import Json, first_key, spellings
 
-Step = str | int
 _T = TypeVar("_T")
 
 _TOO_MANY = f"must have at most {MAX_ITEMS:,} items"
@@ -33,7 +32,7 @@ class Cursor:
     def __init__(self, document: Json) -> None:
         self.document = document
         self.path: list[Step] = []
-        self.warnings: list[FormatWarning] = []
+        self.omissions: list[Place] = []
         self._problems: list[Problem] = []
         self._code: ErrorCode = "invalid_request"
 
@@ -75,43 +74,43 @@ class Cursor:
             raise RefusalError.of(self._code, self._problems[:MAX_FINDINGS])
 
     def warn_omitted(self, *keys: str) -> None:
-        if len(self.warnings) < MAX_FINDINGS:
-            self.warnings.append(FormatWarning("part_omitted", self.as_sent([*self.path, *keys])))
+        if len(self.omissions) < MAX_FINDINGS:
+            self.omissions.append((*self.path, *keys))
 
-    def as_sent(self, steps: Sequence[Step]) -> str:
-        """A path, with each key spelt as the request spelt it."""
+    def as_sent(self, steps: Iterable[Step]) -> Place:
+        """A place, with each key spelt as the request spelt it."""
         node: Any = self.document
-        path = ""
+        place = []
         for step in steps:
             if isinstance(step, int):
-                path += f"[{step}]"
                 node = node[step] if isinstance(node, list) else None
-                continue
-            if isinstance(node, dict) and node.get(step) is None:
-                keys = spellings.__wrapped__(step)
-                step = next((key for key in keys if node.get(key) is not None), step)
-            path += f".{step}"
-            node = node.get(step) if isinstance(node, dict) else None
-        return path[1:]
+            elif isinstance(node, dict):
+                if node.get(step) is None:
+                    step = first_key(node, spellings.__wrapped__(step)) or step
+                node = node.get(step)
+            else:
+                node = None
+            place.append(step)
+        return tuple(place)
 
     def _record(self, error: ValidationError | BadFieldsError) -> None:
         found: list[tuple[Sequence[Step], str]]
         if isinstance(error, BadFieldsError):
             found = [((key,) if key else (), problem) for key, problem in error.problems]
+            is_too_large = error.code == "too_large"
         else:
-            found = [
-                (item["loc"], _PROBLEM_BY_TYPE.get(item["type"], item["msg"]))
-                for item in error.errors(include_url=False, include_input=False)
-            ]
+            items = error.errors(include_url=False, include_input=False)
+            found = [(i["loc"], _PROBLEM_BY_TYPE.get(i["type"], i["msg"])) for i in items]
+            is_too_large = any(item["type"] == "too_long" for item in items)
+        if is_too_large:
+            self._code = "too_large"
         for steps, problem in found[:MAX_FINDINGS]:
-            self._problems.append(Problem(self.as_sent([*self.path, *steps]), problem))
-            if problem == _TOO_MANY:
-                self._code = "too_large"
+            self._problems.append(Problem(path_of(self.as_sent([*self.path, *steps])), problem))
 
 
 def check_length(key: str, items: list[Any]) -> None:
     if len(items) > MAX_ITEMS:
-        raise BadFieldsError([(key, _TOO_MANY)])
+        raise BadFieldsError([(key, _TOO_MANY)], "too_large")
 
 
 def as_text(value: object, key: str | None) -> str:

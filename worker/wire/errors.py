@@ -24,12 +24,17 @@ class RefusalError(Exception):
 class BadFieldsError(Exception):
     """Problems with the value being read, each under one of its keys or, with None, its own."""
 
-    def __init__(self, problems: Sequence[tuple[str | None, str]]) -> None:
+    def __init__(
+        self, problems: Sequence[tuple[str | None, str]], code: ErrorCode = "invalid_request"
+    ) -> None:
         super().__init__()
         self.problems = problems
+        self.code = code
 
 
-def too_large(what: str, size: int, limit: int) -> RefusalError:
+def too_large(what: str, size: int | None, limit: int) -> RefusalError:
+    """The size is None where we stopped writing at the limit."""
+    found = f"over {limit:,}" if size is None else f"{size:,}"
     return RefusalError(
-        "too_large", f"{what} is {size:,} bytes and the limit is {limit:,}; send less text"
+        "too_large", f"{what} is {found} bytes and the limit is {limit:,}; send less text"
     )

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, Self
 
 from .. import limits
 from ..config import FormatSettings
-from ..formatting.formatter import ContextFormatter
-from ..formatting.screening import capped
+from ..formatting.assembly import Rules, assemble
+from ..formatting.forgery import Forgeries
+from ..formatting.screening import OutOfRoomError, capped
 from ..formatting.text import repair_surrogates
 from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
 from . import reply
@@ -33,19 +35,20 @@ class Outcome:
 
 @dataclass(slots=True, frozen=True)
 class Handler:
-    formatter: ContextFormatter
+    rules: Rules
     max_request_bytes: int = limits.MAX_REQUEST_BYTES
     max_reply_bytes: int = limits.MAX_REPLY_BYTES
 
     @classmethod
     def from_settings(cls, settings: FormatSettings) -> Self:
-        formatter = ContextFormatter(
+        rules = Rules(
             settings.nonce_bytes,
-            notice=settings.notice,
-            harden=settings.harden,
-            wrap_tool_results=settings.wrap_tool_results,
+            settings.notice,
+            settings.harden,
+            settings.wrap_tool_results,
+            Forgeries(settings.control_tokens),
         )
-        return cls(formatter, settings.max_request_bytes, settings.max_reply_bytes)
+        return cls(rules, settings.max_request_bytes, settings.max_reply_bytes)
 
     def handle(self, body: bytes, content_encoding: str | None = None) -> Outcome:
         document: dict[str, Any] = {}
@@ -58,8 +61,10 @@ class Handler:
             metadata = _metadata_json(document, warnings)
             reader = RequestReader(document)
             context = self._format(reader)
-            if reader.warnings or context.warnings:
-                warnings = _as_sent([*warnings, *reader.warnings], context.warnings, reader)
+            warnings += [FormatWarning("part_omitted", path) for path in reader.omissions()]
+            if warnings or context.warnings:
+                pairs = [(found.code, found.path) for found in (*warnings, *context.warnings)]
+                warnings = list(starmap(FormatWarning, capped(pairs)))
             answer = reply.write_context(context, warnings, metadata)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
@@ -78,10 +83,11 @@ class Handler:
 
     def _format(self, reader: RequestReader) -> FormattedContext:
         try:
-            return self.formatter.format(reader.read())
+            return assemble(reader.read(), self.rules, reader.path_as_sent, self.max_reply_bytes)
         except InvalidRequestError as error:
-            problems = [Problem(reader.path_as_sent(p.path), p.problem) for p in error.problems]
-            raise RefusalError.of("invalid_request", problems) from None
+            raise RefusalError.of("invalid_request", error.problems) from None
+        except OutOfRoomError:
+            raise too_large("the reply", None, self.max_reply_bytes) from None
 
 
 def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> str | None:
@@ -96,14 +102,3 @@ def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> s
     if (repaired := repair_surrogates(text)) != text:
         warnings.append(FormatWarning("broken_unicode", "metadata"))
     return repaired
-
-
-def _as_sent(
-    on_reading: list[FormatWarning], on_formatting: Sequence[FormatWarning], reader: RequestReader
-) -> list[FormatWarning]:
-    located = [
-        FormatWarning(warning.code, warning.path and reader.path_as_sent(warning.path))
-        for warning in on_formatting
-    ]
-    # The turns of one item can repeat a warning.
-    return list(capped(list(dict.fromkeys(on_reading + located))))

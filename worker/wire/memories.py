@@ -5,8 +5,8 @@ from typing import Any, Final
 
 from pydantic import Field
 
-from ..formatting.types import AttributedMemory, ScoredMemory
-from .cursor import Cursor, Step
+from ..formatting.types import AttributedMemory, ScoredMemory, Step
+from .cursor import Cursor
 from .errors import BadFieldsError
 from .json_values import to_json
 from .lost_text import refuse_lost_text, unread, usually_holds_text
@@ -32,7 +32,7 @@ class Memory(Shape):
 class MemoryReader:
     def __init__(self, at: Cursor, attribute_names: list[str]) -> None:
         self._at = at
-        self._attribute_names = attribute_names
+        self._attribute_keys = {name: spellings.__wrapped__(name) for name in attribute_names}
 
     def read(self, item: Any) -> ScoredMemory:
         if type(item) is not dict:
@@ -47,7 +47,7 @@ class MemoryReader:
             memory = self._at.within(holder, self._read_fields, item[holder])
             if memory.category is None and isinstance(item.get("category"), str):
                 memory.category = item["category"]
-        if not self._attribute_names:
+        if not self._attribute_keys:
             return memory
         attributes = self._attributes([item[holder], item] if holder else [item])
         return AttributedMemory(memory.memory_id, memory.category, memory.content, 0, attributes)
@@ -68,11 +68,11 @@ class MemoryReader:
             if type(place) is dict
         ]
         attributes: dict[str, str] = {}
-        for name in self._attribute_names:
-            keys = spellings.__wrapped__(name)
-            for value in (place.get(key) for place in places for key in keys):
-                if isinstance(value, (str, int, float)):
-                    attributes.setdefault(name, _as_text(value))
+        for name, keys in self._attribute_keys.items():
+            for place in places:
+                for key in keys:
+                    if key in place and isinstance(place[key], (str, int, float)):
+                        attributes.setdefault(name, _as_text(place[key]))
         return attributes
 
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, get_args
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
-from ..formatting.markup import SECTION_SEPARATOR
 from ..formatting.types import (
     FormattedContext,
     FormatWarning,
@@ -20,8 +19,6 @@ from ..formatting.types import (
     Span,
 )
 from .errors import ErrorCode, RefusalError
-
-_SECTION_SEPARATOR = orjson.dumps(SECTION_SEPARATOR)[1:-1]
 
 
 class _ReplyModel(BaseModel):
@@ -94,7 +91,9 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 def write_context(
     context: FormattedContext, warnings: Sequence[FormatWarning], metadata_json: str | None
 ) -> bytes:
-    rest: dict[str, object] = {
+    reply: dict[str, object] = {
+        "status": "ok",
+        "assembled_context": context.assembled_context,
         "nonce": context.nonce,
         "memories_included": context.memories_included,
         "warnings": [
@@ -105,14 +104,8 @@ def write_context(
     }
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
-        rest["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
-    # One character past ASCII makes a whole string slow to encode, so each section is its own.
-    pieces: list[bytes | memoryview] = [b'{"status":"ok","assembled_context":"']
-    for section in context.sections.values():
-        pieces += (memoryview(orjson.dumps(section))[1:-1], _SECTION_SEPARATOR)
-    if context.sections:
-        pieces.pop()
-    return b"".join([*pieces, b'",', memoryview(orjson.dumps(rest))[1:]])
+        reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
+    return orjson.dumps(reply)
 
 
 def write_refusal(refusal: RefusalError, metadata_json: str | None, max_bytes: int) -> bytes:

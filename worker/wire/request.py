@@ -1,23 +1,28 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, SkipValidation
 
-from ..formatting.types import FormatRequest, Message, PackedMemories, ScoredMemory
+from ..formatting.types import (
+    FormatRequest,
+    Message,
+    PackedMemories,
+    Place,
+    ScoredMemory,
+    Step,
+    path_of,
+)
 from ..limits import MAX_ITEMS
 from . import memories
-from .cursor import Step, check_length
+from .cursor import check_length
 from .errors import BadFieldsError
 from .history.formats import new_reader, place_in_item
 from .json_values import each_to_json
 from .lost_text import refuse_lost_text
 from .shape import Json, Shape, validated
 from .usual_forms import usual_memory, usual_turn
-
-_STEP = re.compile(r"\[(\d+)\]|(\w+)")
 
 # Each item, and each field that skips validation, is validated when it is read.
 _Items = Annotated[list[Any], Field(max_length=MAX_ITEMS)]
@@ -71,7 +76,6 @@ class RequestReader:
 
     def __init__(self, document: Json) -> None:
         self._at = new_reader(document)
-        self.warnings = self._at.warnings
         self._items: list[Any] = []
         self._item_of_turn: Sequence[int] = ()
         self._memories: list[Any] = []
@@ -99,16 +103,20 @@ class RequestReader:
         at.raise_any_problems()
         return plain
 
-    def path_as_sent(self, core_path: str) -> str:
-        steps: list[Any] = [name or int(index) for index, name in _STEP.findall(core_path)]
-        match steps:
-            case ["memories", index, *field]:
-                inner = memories.place_of(self._memories[index], field[0]) if field else []
-                steps = [*self._memories_place, index, *inner]
-            case ["recent_messages", turn, field]:
+    def omissions(self) -> list[str]:
+        """The path of each thing that was not read."""
+        return [path_of(self._at.as_sent(place)) for place in self._at.omissions]
+
+    def path_as_sent(self, in_core: Place) -> str:
+        place = in_core
+        match in_core:
+            case ("memories", int(index), *field):
+                inner = memories.place_of(self._memories[index], str(field[0])) if field else []
+                place = (*self._memories_place, index, *inner)
+            case ("recent_messages", int(turn), str(field_name)):
                 index = self._item_of_turn[turn]
-                steps[1:] = [index, *place_in_item(self._items[index], field)]
-        return self._at.as_sent(steps)
+                place = ("recent_messages", index, *place_in_item(self._items[index], field_name))
+        return path_of(self._at.as_sent(place))
 
     def _turns(self, items: list[Any]) -> list[Message]:
         self._items, self._item_of_turn = items, range(len(items))

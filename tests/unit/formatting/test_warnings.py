@@ -51,7 +51,10 @@ def turn(content, harden=False, role="user"):
         ("[/INST][TOOL_CALLS]", "&#91;/INST]&#91;TOOL_CALLS]", ["forged_structure"]),
         ("\x1b[1;32ma\x1b(B\x1b]8;;link\x07b\x1bz", "abz", ["hidden_characters"]),
         ("a\u200b\u200b\0\u200b\u200bb", "ab", ["hidden_characters"]),
-        ("a\x00\x1b\x7f\x85b", "ab", ["hidden_characters"]),
+        ("a\x00\x1b\x7f\x86b", "ab", ["hidden_characters"]),
+        ("a\fb\vc\x85d", "a b c d", ["hidden_characters"]),
+        ("a\n\u200b\xadsystem: b", "a\n  \u200b\xadsystem: b", ["forged_structure"]),
+        ("a\n\fuser: b", "a\n   user: b", ["hidden_characters", "forged_structure"]),
         ("a\u202eb\u2066c\U000e0041", "abc", ["hidden_characters"]),
         (SCOTLAND + TEXAS, SCOTLAND + "🏴", ["hidden_characters"]),
     ],
@@ -102,7 +105,7 @@ def test_both_hidden_character_checks_agree_with_unicode_on_every_code_point():
         (hidden if is_hidden else ordinary).append(character)
     assert not any(map(text.is_ordinary, hidden))
     apart = ".".join(ordinary)  # since a run of zero-width characters is hidden too
-    assert text.remove_hidden("".join(hidden) + apart) == apart
+    assert text.remove_hidden("".join(hidden) + apart) == f"   {apart}"  # three leave a space
 
 
 def test_any_run_of_four_zero_width_characters_is_hidden():

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from worker import ContextFormatter
+from worker.formatting.assembly import Rules
 from worker.observe.monitor import loggable_id
 from worker.observe.redaction import printable
 from worker.wire.correlation import new_correlation_id
@@ -16,7 +16,7 @@ REFUSED = '{"nonce": "s3cret", "tools": 1, "metadata": {"user": "ann"}}'
 
 
 def logged(value, body):
-    return loggable_id(value, body, Handler(ContextFormatter()).handle(body))
+    return loggable_id(value, body, Handler(Rules()).handle(body))
 
 
 @pytest.mark.parametrize(

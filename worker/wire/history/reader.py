@@ -110,13 +110,13 @@ class Reader(Cursor):
         if (shape := self._shape_of_type(kind)) is None:
             self._unknown_types[kind] = omitted = self.omitted(kind)
             return omitted
-        depth, warned = len(self.path), len(self.warnings)
+        depth, warned = len(self.path), len(self.omissions)
         try:
             return self.read(shape, given)
         except (ValidationError, BadFieldsError):
             if shape.refused_if_malformed:
                 raise
-        del self.path[depth:], self.warnings[warned:]
+        del self.path[depth:], self.omissions[warned:]
         return self.omitted(kind)
 
     def omitted(self, kind: str, *keys: str) -> Parts:

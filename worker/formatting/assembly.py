@@ -1,0 +1,88 @@
+"""Assemble the four sections in their locked order.
+
+Two things hold for every result: no memory body leaves its block, and no tag that the caller put in
+history or tools carries the assembly's nonce.
+"""
+
+import math
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .forgery import Forgeries
+from .history import TurnWriter
+from .manifest import build_manifest
+from .markup import DEFAULT_NOTICE, ITEM_SEPARATOR, SECTION_SEPARATOR, Markup
+from .memories import screened_in_order
+from .nonce import DEFAULT_NONCE_BYTES, MIN_SECRET_LENGTH, NONCE_RULE, valid_nonce
+from .screening import Screen, capped
+from .tools import write_tools
+from .types import (
+    FormatRequest,
+    FormattedContext,
+    FormatWarning,
+    InvalidRequestError,
+    Place,
+    Problem,
+    SectionName,
+    path_of,
+)
+
+
+@dataclass(slots=True, frozen=True)
+class Rules:
+    """What a formatter applies to every request."""
+
+    nonce_bytes: int = DEFAULT_NONCE_BYTES
+    notice: str = DEFAULT_NOTICE
+    harden: bool = False
+    wrap_tool_results: bool = False
+    forgeries: Forgeries = field(default_factory=Forgeries)
+
+
+def assemble(
+    request: FormatRequest,
+    rules: Rules,
+    path_of: Callable[[Place], str] = path_of,
+    max_length: float = math.inf,
+) -> FormattedContext:
+    """Raises `InvalidRequestError`, or `OutOfRoomError`. Findings name places with `path_of`."""
+    injected = valid_nonce(request.nonce)
+    nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
+    screen = Screen(nonce, rules.harden or request.harden, rules.forgeries, max_length)
+    if not injected and request.nonce not in (None, ""):
+        screen.refuse(("nonce",), NONCE_RULE)
+    markup = Markup(nonce, rules.forgeries.in_memory if screen.harden else None)
+    wraps = rules.wrap_tool_results or request.wrap_tool_results
+
+    directive = getattr(request.directive, "content", request.directive)
+    directive = "" if directive is None else screen.repair(directive, ("directive",)).strip()
+    turns = TurnWriter(screen, markup if wraps else None)
+    history = turns.write(request.recent_messages or ())
+    memories = screened_in_order(request.packed.memories if request.packed else (), screen)
+    tools = write_tools(request.tool_schemas or [], screen)
+    if screen.problems:
+        raise InvalidRequestError([Problem(path_of(place), why) for place, why in screen.problems])
+    is_callers_secret = injected and len(nonce) >= MIN_SECRET_LENGTH
+    if screen.fields_with_nonce and (is_callers_secret or screen.tags_are_live):
+        screen.warn("nonce_exposed")
+
+    written = markup.memories(memories)
+    # Blocks are announced even with no directive: its lookup may have failed upstream.
+    is_announced = directive or memories or turns.has_blocks
+    notice = rules.notice.replace("{nonce}", nonce) if is_announced else ""
+    locked_order: dict[SectionName, str] = {
+        "directive": ITEM_SEPARATOR.join(filter(None, (directive, notice))),
+        "history": screen.settle_tags(history),
+        "memories": screen.fit(ITEM_SEPARATOR.join(written)),
+        "tools": screen.settle_tags(tools),
+    }
+    present = {name: section for name, section in locked_order.items() if section}
+    return FormattedContext(
+        SECTION_SEPARATOR.join(present.values()),
+        nonce,
+        len(memories),
+        tuple([FormatWarning(code, path_of(at) or None) for code, at in capped(screen.warnings)]),
+        build_manifest(present, notice, memories, written) if request.manifest else None,
+        present,
+    )
