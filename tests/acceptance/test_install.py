@@ -2,11 +2,10 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
-import tarfile
-import zipfile
 from contextlib import chdir
 from pathlib import Path
 
@@ -62,10 +61,9 @@ ibex_formatter.Message(1, "Hi")
 def site(tmp_path_factory):
     """An unpacked wheel. It is built from the sdist, so that must hold all that a build needs."""
     folder = tmp_path_factory.mktemp("build")
-    with tarfile.open(folder / build_sdist(folder)) as sdist:
-        sdist.extractall(folder / "sdist", filter="data")
+    shutil.unpack_archive(folder / build_sdist(folder), folder / "sdist")
     with chdir(next((folder / "sdist").iterdir())):
-        zipfile.ZipFile(folder / build_wheel(folder)).extractall(folder / "site")
+        shutil.unpack_archive(folder / build_wheel(folder), folder / "site", "zip")
     return folder / "site"
 
 
