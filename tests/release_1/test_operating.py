@@ -1,10 +1,9 @@
 """What operators' scripts and dashboards name: settings, flags, exit codes and metrics."""
 
-import re
-
 import pytest
 
 from harness.host import free_port
+from tests.release_1.surface import series_of, words_in_help
 from tests.support.stage import get, request, run_command
 from worker.config import PREFIX, Settings
 
@@ -65,8 +64,7 @@ def test_settings_keep_their_names_and_defaults():
     ],
 )
 def test_commands_keep_their_flags(command, words):
-    shown = run_command(*command.split(), "--help").stdout.decode()
-    assert set(words.split()) <= set(re.findall(r"[\w-]+", shown))
+    assert set(words.split()) <= words_in_help(command)
 
 
 @pytest.mark.parametrize(
@@ -96,5 +94,4 @@ def test_routes_metrics_and_the_log_line_of_a_request(stage):
         *("request_bytes", "reply_bytes", "duration_ms", "level", "timestamp"),
     }
     assert (get(worker, "/healthz")[0], get(worker, "/readyz")[0]) == (200, 200)
-    served = re.findall(r"^ibex_formatter_(\S+)", get(worker, "/metrics")[1], re.MULTILINE)
-    assert set(SERIES) <= set(served)
+    assert set(SERIES) <= series_of(worker)

@@ -3,25 +3,19 @@ from pathlib import Path
 from typing import get_args
 
 from tests.release_1 import reply_models, seeded_requests
+from tests.release_1.surface import comparable, replies_to
 from tests.support.stage import run_command
 
 RECORDED = Path(__file__).with_name("replies.jsonl").read_bytes().splitlines()
 
 
-def as_release_1_reads(line):
-    reply = reply_models.REPLY.validate_json(line).model_dump()
-    if error := reply.get("error"):  # its wording may improve
-        reply["error"] = error["code"], [detail["path"] for detail in error["details"]]
-    return reply, {(warning["code"], warning["path"]) for warning in reply.pop("warnings", ())}
-
-
 def test_requests_get_the_recorded_replies_and_lose_no_warning():
-    done = run_command("format", "--json", "-", stdin=seeded_requests.json_lines().encode())
-    for line, recorded in zip(done.stdout.splitlines(), RECORDED, strict=True):
-        reply, warnings = as_release_1_reads(line)
-        expected, expected_warnings = as_release_1_reads(recorded)
+    read = reply_models.REPLY.validate_json
+    for line, recorded in zip(replies_to(seeded_requests.json_lines()), RECORDED, strict=True):
+        reply, expected = comparable(line, recorded)
         assert reply == expected
-        assert warnings >= expected_warnings
+        # Release 1's client can read it, and finds a manifest only where it asked for one.
+        assert ("manifest" in expected) == bool(getattr(read(line), "manifest", None))
 
 
 def test_codes_and_section_names_are_closed_sets():
