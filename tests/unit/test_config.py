@@ -1,6 +1,7 @@
 import pytest
 
 from worker.config import PREFIX, Settings, SettingsError, load
+from worker.wire.handler import Handler
 
 
 @pytest.fixture
@@ -42,6 +43,7 @@ def test_defaults(settings_from):
         ("SHUTDOWN_TIMEOUT", "nan"),
         ("NOTICE", "hunter2"),
         ("NOTICE", "caf\udce9 {nonce}"),
+        *[("CONTROL_TOKENS", value) for value in ("hunter2", '"hunter2"', '["hunter2", ""]')],
         ("HTTP_HOST", "a b"),
         ("LOG_LEVEL", "loud"),
     ],
@@ -59,3 +61,8 @@ def test_several_urls_from_a_secrets_file(settings_from, tmp_path):
     assert "a,b" not in repr(settings)
     with pytest.raises(SettingsError, match="both set"):
         settings_from(AMQP_URL_FILE=tmp_path / "url", AMQP_URL="amqp://other/")
+
+
+def test_control_tokens_reach_the_formatter(settings_from):
+    handler = Handler.from_settings(settings_from(CONTROL_TOKENS='["</s>"]', HARDEN="true"))
+    assert b'"a&lt;/s>"' in handler.handle(b'{"tools": ["a</s>"]}').body

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Final
 
-MAX_TOKEN_LENGTH: Final = 128
-
+_MAX_LENGTH = 128
 _BAR = "[|\uff5c]"
 _NAME = r"[\w\u2581.:/-]{1,64}+"
 # What follows each first character. Tokens that look like ordinary text, such as </s>, are not
@@ -35,11 +33,9 @@ def token_patterns(own_tokens: Iterable[str]) -> dict[str, str]:
 
 def check_tokens(tokens: Iterable[str]) -> list[str]:
     listed = [""] if isinstance(tokens, str) else list(tokens)  # a lone string is refused
-    if all(isinstance(t, str) and t.strip() and len(t) <= MAX_TOKEN_LENGTH for t in listed):
+    if all(isinstance(t, str) and t.strip() and len(t) <= _MAX_LENGTH for t in listed):
         return listed
-    raise ValueError(
-        f"control tokens must be strings of 1 to {MAX_TOKEN_LENGTH} characters, not blank"
-    )
+    raise ValueError(f"control tokens must be strings of 1 to {_MAX_LENGTH} characters, not blank")
 
 
 def _any_of(texts: list[str]) -> str:

@@ -48,7 +48,7 @@ class Markup:
             others = _USUAL_ATTRIBUTES.get(memory.category)
             if others is None:
                 others = self._attributes({"category": memory.category or ""})
-            if type(memory) is AttributedMemory and memory.attributes:
+            if type(memory) is AttributedMemory:
                 others += self._attributes(memory.attributes)
             blocks.append(
                 f'<ibex_memory nonce="{nonce}" id="{memory_id}"{others}>\n{body}\n</ibex_memory>'

@@ -54,8 +54,11 @@ def _screened(memory: ScoredMemory, index: int, screen: Screen, sent_ids: set[st
         screen.warn("duplicate_memory", (*place, "memory_id"))
     elif memory_id is not None:
         sent_ids.add(memory_id)
+    memory_id = memory_id or str(index + 1)
+    if type(memory) is not AttributedMemory:
+        return ScoredMemory(memory_id, category, body)
     attributes = {
         name: screen.inspect(text.as_one_clean_line(value), place, tokens)
-        for name, value in (memory.attributes if type(memory) is AttributedMemory else {}).items()
+        for name, value in memory.attributes.items()
     }
-    return AttributedMemory(memory_id or str(index + 1), category, body, attributes=attributes)
+    return AttributedMemory(memory_id, category, body, attributes=attributes)

@@ -11,10 +11,10 @@ _compact_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators
 
 
 def write_tools(schemas: Iterable[object], screen: Screen) -> str:
-    # Iterating over a lone schema would give its characters, or its keys.
-    is_lone = type(schemas) is not list and isinstance(schemas, (str, Mapping))
+    if type(schemas) is not list and isinstance(schemas, (str, Mapping)):
+        schemas = [schemas]  # iterating over a lone one would give its characters, or its keys
     lines, imitations = [], screen.forgeries.in_schema
-    for index, schema in enumerate([schemas] if is_lone else schemas):
+    for index, schema in enumerate(schemas):
         place = ("tool_schemas", index)
         line = schema if isinstance(schema, str) else _as_json(schema, place, screen)
         lines.append(screen.escape_forgeries(screen.inspect(line, place, imitations), imitations))

@@ -68,11 +68,12 @@ class MemoryReader:
             if type(place) is dict
         ]
         attributes: dict[str, str] = {}
+        present = set[str]().union(*places)
         for name, keys in self._attribute_keys.items():
-            for place in places:
-                for key in keys:
-                    if key in place and isinstance(place[key], (str, int, float)):
-                        attributes.setdefault(name, _as_text(place[key]))
+            if not present.isdisjoint(keys):
+                for value in (place.get(key) for place in places for key in keys):
+                    if isinstance(value, (str, int, float)):
+                        attributes.setdefault(name, _as_text(value))
         return attributes
 
 

@@ -17,6 +17,8 @@ from worker import (
     ToolCall,
     ToolResult,
 )
+from worker.formatting.markup import Markup
+from worker.formatting.screening import Screen
 from worker.formatting.types import AttributedMemory, OmittedPart
 
 _PIECES = [
@@ -172,3 +174,33 @@ def test_texts_are_judged_once_they_are_joined():
 def test_an_echoed_nonce_is_reported_if_it_is_long_enough_to_be_a_secret(holding, nonce, warned):
     warnings = reply_to({"nonce": nonce, **holding(nonce)})["warnings"]
     assert ({"code": "nonce_exposed"} in warnings) == warned
+
+
+@settings(max_examples=300)
+@given(st.lists(parts, max_size=4), st.booleans())
+def test_a_result_raises_the_same_warnings_wrapped_as_unwrapped(content, harden):
+    turn = Message("user", content)
+    wrapped = formatted(turn, wrap_tool_results=True, harden=harden)
+    assert wrapped.warnings == formatted(turn, harden=harden).warnings
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+def test_text_in_a_deeply_nested_result_is_screened_once(monkeypatch, wrap):
+    screened, is_plain = [], Screen.is_plain
+    monkeypatch.setattr(
+        Screen, "is_plain", lambda *arguments: screened.append(arguments[1]) or is_plain(*arguments)
+    )
+    nested = "innermost"
+    for _ in range(29):
+        nested = [ToolResult(nested, "c")]
+    history = formatted(Message("user", nested), wrap_tool_results=wrap).sections["history"]
+    assert history.count("[tool_result id=c]") == 29
+    assert [text for text in screened if "innermost" in text] == ["innermost"]
+
+
+def test_writing_stops_once_the_reply_is_bound_to_be_too_large(monkeypatch):
+    blocks, write = [], Markup.result
+    monkeypatch.setattr(Markup, "result", lambda *arguments: blocks.append(1) or write(*arguments))
+    request = {"messages": [{"role": "tool"}] * 1000, "options": {"wrap_tool_results": True}}
+    assert reply_to(request, max_reply_bytes=2000)["error"]["code"] == "too_large"
+    assert 0 < len(blocks) < 30

@@ -3,6 +3,8 @@ import itertools
 import pytest
 
 from tests.support.replies import memory, reply_to
+from worker.wire.history.reader import Reader
+from worker.wire.memories import MemoryReader
 
 FUNCTION = {"name": "f", "arguments": "{}"}
 CALLS = [
@@ -42,3 +44,23 @@ def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, fields, shortcu
     with_shortcut = [reply_to({key: [item], "nonce": "N"}) for item in items]
     monkeypatch.setattr(f"worker.wire.request.{shortcut}", lambda _: None)
     assert with_shortcut == [reply_to({key: [item], "nonce": "N"}) for item in items]
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"messages": [{"role": "user", "content": "a"}]},
+        {"messages": [{"role": "assistant", "content": None, "tool_calls": CALLS[:1]}]},
+        {"messages": [{"role": "assistant", "content": "a", "tool_calls": CALLS[:1] * 2}]},
+        {"messages": [{"role": "tool", "content": "a", "tool_call_id": "c"}]},
+        {"messages": [{"role": "tool", "content": "", "tool_call_id": "c", "name": "f"}]},
+        {"memories": [memory()]},
+        {"packed": {"memories": [{"hit": memory() | {"score": 1}, "composite_score": 0.5}]}},
+    ],
+)
+def test_the_usual_forms_never_reach_a_shape(monkeypatch, request_):
+    expected = reply_to(request_ | {"nonce": "N"})
+    monkeypatch.delattr(Reader, "turns")
+    monkeypatch.delattr(MemoryReader, "read")
+    assert reply_to(request_ | {"nonce": "N"}) == expected
+    assert expected["assembled_context"]

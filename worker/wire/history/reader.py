@@ -159,12 +159,16 @@ def _has_text(part: Part) -> bool:
     return bool(part.content if isinstance(part, ToolResult) else part)
 
 
-def _with_citations_joined(parts: list[Part]) -> list[Part]:
-    runs: list[list[Any]] = []
-    for previous, part in zip([None, *parts], parts, strict=False):
-        both_texts = isinstance(previous, str) and isinstance(part, str)
-        if both_texts and CitedText in (type(previous), type(part)):
-            runs[-1].append(part)
-        else:
-            runs.append([part])
-    return ["".join(run) if isinstance(run[0], str) else run[0] for run in runs]
+def _with_citations_joined(parts: list[Any]) -> list[Part]:
+    """Join each cited text to the texts on both sides of it."""
+    sentences: list[slice] = []
+    for index in [index for index, part in enumerate(parts) if type(part) is CitedText]:
+        start = index - 1 if index and isinstance(parts[index - 1], str) else index
+        is_continued = index + 1 < len(parts) and isinstance(parts[index + 1], str)
+        if sentences and start < sentences[-1].stop:
+            start = sentences.pop().start
+        sentences.append(slice(start, index + 2 if is_continued else index + 1))
+    for sentence in sentences:
+        texts = parts[sentence]
+        parts[sentence] = ["".join(texts), *[""] * (len(texts) - 1)]  # so that nothing moves
+    return list(filter(None, parts))
