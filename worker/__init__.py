@@ -7,6 +7,7 @@ This is the library: it needs no broker and loads no AMQP code. To call a runnin
 wheel and as the second from a checkout, so all its imports are relative.
 """
 
+from .formatting.compact import without_memories
 from .formatting.formatter import ContextFormatter
 from .formatting.types import (
     CATEGORY_ORDER,
@@ -43,4 +44,5 @@ __all__ = [
     "SectionSpan",
     "ToolCall",
     "ToolResult",
+    "without_memories",
 ]

@@ -116,6 +116,7 @@ class FormatSettings(_Environment):
     notice: Annotated[str, AfterValidator(check_notice)] = DEFAULT_NOTICE
     harden: bool = False
     wrap_tool_results: bool = False
+    compact: bool = False
     control_tokens: Annotated[list[str], NoDecode, BeforeValidator(_read_tokens)] = []
 
 

@@ -25,4 +25,6 @@ def test_codes_and_section_names_are_closed_sets():
         ("Error", "code", reply_models.ErrorCode),
         ("SectionSpan", "name", reply_models.SectionName),
     ]:
-        assert set(models[model]["properties"][field]["enum"]) == set(get_args(released))
+        # Only the chat form warns not_contained, and release 1 refused a request for that.
+        known = set(models[model]["properties"][field]["enum"]) - {"not_contained"}
+        assert known == set(get_args(released))

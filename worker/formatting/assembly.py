@@ -9,10 +9,11 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from .compact import CompactMarkup
 from .forgery import Forgeries
 from .history import TurnWriter
 from .manifest import build_manifest
-from .markup import DEFAULT_NOTICE, ITEM_SEPARATOR, SECTION_SEPARATOR, Markup
+from .markup import ITEM_SEPARATOR, SECTION_SEPARATOR, Markup
 from .memories import screened_in_order
 from .nonce import DEFAULT_NONCE_BYTES, MIN_SECRET_LENGTH, NONCE_RULE, valid_nonce
 from .screening import Screen, capped
@@ -34,10 +35,15 @@ class Rules:
     """What a formatter applies to every request."""
 
     nonce_bytes: int = DEFAULT_NONCE_BYTES
-    notice: str = DEFAULT_NOTICE
+    notice: str | None = None
     harden: bool = False
     wrap_tool_results: bool = False
+    compact: bool = False
     forgeries: Forgeries = field(default_factory=Forgeries)
+
+    def notice_for(self, nonce: str, is_compact: bool) -> str:
+        wording = self.notice or (CompactMarkup if is_compact else Markup).notice
+        return wording.replace("{nonce}", nonce)
 
 
 def assemble(
@@ -52,12 +58,16 @@ def assemble(
     screen = Screen(nonce, rules.harden or request.harden, rules.forgeries, max_length)
     if not injected and request.nonce not in (None, ""):
         screen.refuse(("nonce",), NONCE_RULE)
-    markup = Markup(nonce, rules.forgeries.in_memory if screen.harden else None)
+    markup: Markup | CompactMarkup
+    if is_compact := rules.compact or request.compact:
+        markup = CompactMarkup(nonce, rules.forgeries)
+    else:
+        markup = Markup(nonce, rules.forgeries.in_memory if screen.harden else None)
     wraps = rules.wrap_tool_results or request.wrap_tool_results
 
     directive = getattr(request.directive, "content", request.directive)
     directive = "" if directive is None else screen.repair(directive, ("directive",)).strip()
-    turns = TurnWriter(screen, markup if wraps else None)
+    turns = TurnWriter(screen, markup.result if wraps else None, request.trusted_tools or ())
     history = turns.write(request.recent_messages or ())
     memories = screened_in_order(request.packed.memories if request.packed else (), screen)
     tools = write_tools(request.tool_schemas or [], screen)
@@ -69,20 +79,24 @@ def assemble(
 
     written = markup.memories(memories)
     # Blocks are announced even with no directive: its lookup may have failed upstream.
-    is_announced = directive or memories or turns.has_blocks
-    notice = rules.notice.replace("{nonce}", nonce) if is_announced else ""
+    is_announced = memories or turns.has_blocks or (directive and not is_compact)
+    notice = rules.notice_for(nonce, is_compact) if is_announced else ""
+    joined = screen.fit(ITEM_SEPARATOR.join(written))
     locked_order: dict[SectionName, str] = {
         "directive": ITEM_SEPARATOR.join(filter(None, (directive, notice))),
         "history": screen.settle_tags(history),
-        "memories": screen.fit(ITEM_SEPARATOR.join(written)),
+        "memories": joined and f"{markup.opener}{joined}{markup.closer}",
         "tools": screen.settle_tags(tools),
     }
     present = {name: section for name, section in locked_order.items() if section}
+    manifest = None
+    if request.manifest:
+        manifest = build_manifest(present, notice, memories, written, markup.opener)
     return FormattedContext(
         SECTION_SEPARATOR.join(present.values()),
         nonce,
         len(memories),
         tuple([FormatWarning(code, path_of(at) or None) for code, at in capped(screen.warnings)]),
-        build_manifest(present, notice, memories, written) if request.manifest else None,
+        manifest,
         present,
     )

@@ -49,6 +49,7 @@ class Forgeries:
         turns = [(end, re.compile(f"{end}(?={_ROLE})"), end) for end in LINE_BREAKS]
         marker_ends = [_starting_with(end, re.escape(end)) for end in f"[]{LINE_BREAKS}"]
 
+        self.tokens = Imitations(tokens)
         self.in_turn = Imitations([tag, *markers, *tokens, *turns])
         self.in_label = Imitations([*marker_ends, tag, *tokens])  # an id, name or type in a marker
         self.in_schema = Imitations([tag, *tokens])

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from .assembly import Rules, assemble
+from .compact import lines_of
 from .forgery import Forgeries
-from .markup import DEFAULT_NOTICE, check_notice
+from .markup import check_notice
 from .nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, stand_in_nonce
 from .types import FormatRequest, FormattedContext, PackedMemories, ScoredMemory
 
@@ -14,25 +15,27 @@ _SECTION_FIELDS = ("directive", "recent_messages", "packed", "tool_schemas")
 class ContextFormatter:
     """Turns a `FormatRequest` into a `FormattedContext`. It keeps no state between calls.
 
-    `notice` replaces the sentence that announces memories, and must contain `{nonce}`. `harden` and
-    `wrap_tool_results` apply to every request, whatever the request itself asks. `control_tokens`
-    are your own model's special tokens, which count beside those that we know.
+    `notice` replaces the sentence that announces memories, and must contain `{nonce}`. `harden`,
+    `wrap_tool_results` and `compact` apply to every request, whatever the request itself asks.
+    `control_tokens` are your own model's special tokens, which count beside those that we know.
     """
 
     def __init__(
         self,
         nonce_bytes: int = DEFAULT_NONCE_BYTES,
         *,
-        notice: str = DEFAULT_NOTICE,
+        notice: str | None = None,
         harden: bool = False,
         wrap_tool_results: bool = False,
+        compact: bool = False,
         control_tokens: Iterable[str] = (),
     ) -> None:
         if type(nonce_bytes) is not int or not 1 <= nonce_bytes <= MAX_NONCE_BYTES:
             raise ValueError(f"nonce_bytes must be a whole number from 1 to {MAX_NONCE_BYTES}")
-        self._rules = Rules(
-            nonce_bytes, check_notice(notice), harden, wrap_tool_results, Forgeries(control_tokens)
-        )
+        if notice is not None:
+            check_notice(notice)
+        forgeries = Forgeries(control_tokens)
+        self._rules = Rules(nonce_bytes, notice, harden, wrap_tool_results, compact, forgeries)
 
     def format(self, request: FormatRequest) -> FormattedContext:
         """Assemble one context, or raise `InvalidRequestError`.
@@ -50,13 +53,14 @@ class ContextFormatter:
 
     def preview_notice(self) -> str:
         """The notice as `format` would write it, with a stand-in nonce of the real length."""
-        return self._rules.notice.replace("{nonce}", stand_in_nonce(self._rules.nonce_bytes))
+        return self._rules.notice_for(stand_in_nonce(self._rules.nonce_bytes), self._rules.compact)
 
     def preview_memory(self, memory: ScoredMemory) -> str:
         """A memory as `format` would write it, with a stand-in nonce of the real length."""
         nonce = stand_in_nonce(self._rules.nonce_bytes)
         request = FormatRequest(packed=PackedMemories([memory]), nonce=nonce)
-        return self.format(request).sections["memories"]
+        section = self.format(request).sections["memories"]
+        return lines_of(section)[0] if self._rules.compact else section
 
 
 def _copy_of(request: object) -> FormatRequest:

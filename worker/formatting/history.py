@@ -4,14 +4,15 @@ Each of the caller's strings is screened once, as it is written. That is how a r
 from one that was typed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Final
 
 from . import text
 from .forgery import Imitations
-from .markup import ITEM_SEPARATOR, Markup
+from .markup import ITEM_SEPARATOR
 from .screening import Screen
+from .trusted_tools import TrustedTools
 from .types import Message, OmittedPart, Part, ToolCall, ToolResult
 
 MAX_ROLE_LENGTH: Final = 64
@@ -19,13 +20,16 @@ TOOL_ROLES: Final = ("tool", "function")
 
 _COMMON_ROLES = ("user", "assistant", "tool", "system")
 
+_Wrap = Callable[[str, str], str]  # from a result's id and its text to a block
+
 
 class TurnWriter:
-    """With `wrap_with`, it puts each tool result in a block."""
+    """With `wrap`, it puts each tool result in a block, but for those of `trusted_tools`."""
 
-    def __init__(self, screen: Screen, wrap_with: Markup | None) -> None:
+    def __init__(self, screen: Screen, wrap: _Wrap | None, trusted_tools: Iterable[str]) -> None:
         self.has_blocks = self._is_in_block = False
-        self._screen, self._wrap_with = screen, wrap_with
+        self._screen, self._wrap = screen, wrap
+        self._trusted = TrustedTools(trusted_tools)
         self._in_turn, self._in_label = screen.forgeries.in_turn, screen.forgeries.in_label
         self._turn = 0
         self._pieces: list[str] = []
@@ -40,7 +44,7 @@ class TurnWriter:
                 if not role and not content:
                     continue
                 role = self._uncommon_role(role)
-            if self._wrap_with and role.lower() in TOOL_ROLES:
+            if self._wrap and role.lower() in TOOL_ROLES:
                 content = as_results(content)
             pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
@@ -74,9 +78,9 @@ class TurnWriter:
                     self._pieces += (self._screened("\n".join(lines), self._in_turn), "\n")
                 self._pieces.append(self._typed_bracket() if is_in_result else "[")
                 if isinstance(part, ToolCall):
-                    self._call(part)
+                    self._call(part, is_in_result)
                 else:
-                    self._result(part)
+                    self._result(part, is_in_result)
                 lines = [""]
         if any(lines):
             self._pieces.append(self._screened("\n".join(lines), self._in_turn))
@@ -86,23 +90,25 @@ class TurnWriter:
         self._screen.warn("forged_structure", ("recent_messages", self._turn, "content"))
         return "&#91;" if self._screen.harden and not self._is_in_block else "["
 
-    def _call(self, call: ToolCall) -> None:
+    def _call(self, call: ToolCall, is_in_result: bool) -> None:
         call_id = (" id=", self._screened(call.id, self._in_label)) if call.id else ()
         name = self._screened(call.name, self._in_label)
         arguments = self._screened(call.arguments, self._in_turn)
         self._pieces += ("tool_call", *call_id, " name=", name, "] ", arguments)
+        if self._wrap and not is_in_result:
+            self._trusted.note(call)
 
-    def _result(self, result: ToolResult) -> None:
+    def _result(self, result: ToolResult, is_in_result: bool) -> None:
         key, label = (" id=", result.id) if result.id else (" name=", result.name)
         labelled = (key, self._screened(label, self._in_label)) if label else ()
         self._pieces += ("tool_result", *labelled, " error]" if result.failed else "]")
-        if self._wrap_with and not self._is_in_block:
-            self._block(label, result.content, self._wrap_with)
+        if self._wrap and not is_in_result and not self._trusted.gave(result):
+            self._block(label, result.content, self._wrap)
         else:
             self._pieces.append(" ")
             self._content(result.content, is_in_result=True)
 
-    def _block(self, label: str, output: str | Sequence[Part], markup: Markup) -> None:
+    def _block(self, label: str, output: str | Sequence[Part], wrap: _Wrap) -> None:
         if self._screen.harden:
             self._indent()
         self.has_blocks = self._is_in_block = True
@@ -111,7 +117,7 @@ class TurnWriter:
             text.as_one_clean_line(self._screened(label, self._in_label)) if label else "tool"
         )
         self._content(output, is_in_result=True)
-        block = self._screen.fit(markup.result(block_id, "".join(self._pieces[start:])))
+        block = self._screen.fit(wrap(block_id, "".join(self._pieces[start:])))
         self._pieces[start:] = [f"\n{block}"]
         self._is_in_block = False
 

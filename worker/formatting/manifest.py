@@ -11,9 +11,12 @@ def build_manifest(
     notice: str,
     memories: Sequence[ScoredMemory],
     blocks: Sequence[str],
+    opener: str,
 ) -> Manifest:
     spans = dict(zip(sections, _spans(sections.values(), SECTION_SEPARATOR, 0), strict=True))
-    block_spans = _spans(blocks, ITEM_SEPARATOR, spans["memories"][0] if blocks else 0)
+    block_spans = _spans(
+        blocks, ITEM_SEPARATOR, spans["memories"][0] + len(opener) if blocks else 0
+    )
     notice_end = spans["directive"][1] if notice else 0
     return Manifest(
         tuple(SectionSpan(name, *span) for name, span in spans.items()),

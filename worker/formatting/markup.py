@@ -1,4 +1,4 @@
-"""The exact spelling of the notice and the blocks. Markup is written, never parsed."""
+"""The exact spelling of the default notice and blocks. Markup is written, never parsed."""
 
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -29,6 +29,9 @@ def check_notice(notice: str) -> str:
 
 class Markup:
     """A block for each memory or result, escaped as HTML is. `tokens` are escaped too, if given."""
+
+    notice = DEFAULT_NOTICE
+    opener = closer = ""  # nothing goes around the memories as a whole
 
     def __init__(self, nonce: str, tokens: Imitations | None) -> None:
         self._nonce = nonce

@@ -1,6 +1,7 @@
 """Broken and hidden characters. Each function takes time linear in the length of its text."""
 
 import re
+from collections.abc import Callable
 from typing import Final
 
 # These are the insides of character classes.
@@ -25,11 +26,12 @@ def _flag(region: str) -> str:
 
 
 # Three flags are spelt with tag characters. They match first, so that they can be put back.
+_FLAG = f"({_flag('gbeng')}|{_flag('gbsct')}|{_flag('gbwls')})"
 _FLAG_OR_HIDDEN = re.compile(
-    f"({_flag('gbeng')}|{_flag('gbsct')}|{_flag('gbwls')})"
-    f"|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{_OTHER_HIDDEN}]"
+    f"{_FLAG}|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{_OTHER_HIDDEN}]"
 )
 _ZERO_WIDTH_RUN = re.compile(f"[{ZERO_WIDTH}]{{4,}}")
+_FLAG_OR_RUN = re.compile(f"{_FLAG}|[{HIDDEN}]+|{_ZERO_WIDTH_RUN.pattern}")
 
 # The same in UTF-8, by first byte, since a pattern that starts with a literal is found quickly.
 # Emoji and some scripts use two kinds of zero-width character, so those count only in a run.
@@ -82,6 +84,12 @@ def remove_hidden(text: str, word_break: str = " ") -> str:
         text = text.replace(character, word_break)
     # Runs go last, since removing what lies between two short ones makes a long one.
     return _ZERO_WIDTH_RUN.sub("", text)
+
+
+def replace_hidden(text: str, spelt_out: Callable[[str], str]) -> str:
+    if is_ordinary(text):
+        return text
+    return _FLAG_OR_RUN.sub(lambda found: found[1] or spelt_out(found[0]), text)
 
 
 def as_one_clean_line(text: str) -> str:

@@ -17,6 +17,7 @@ WarningCode = Literal[
     "forged_structure",
     "hidden_characters",
     "nonce_exposed",
+    "not_contained",
     "part_omitted",
 ]
 Step = str | int
@@ -111,6 +112,8 @@ class FormatRequest:
     harden: bool = field(default=False, kw_only=True)
     manifest: bool = field(default=False, kw_only=True)
     wrap_tool_results: bool = field(default=False, kw_only=True)
+    compact: bool = field(default=False, kw_only=True)
+    trusted_tools: Iterable[str] = field(default=(), kw_only=True)
 
 
 @dataclass(slots=True, frozen=True)
@@ -132,7 +135,7 @@ class SectionSpan:
 
 @dataclass(slots=True, frozen=True)
 class MemorySpan:
-    """Where a memory's block lies in the context, in UTF-8 bytes; `end` is exclusive."""
+    """Where a memory's block or line lies in the context, in UTF-8 bytes; `end` is exclusive."""
 
     memory_id: str = field(repr=False)
     category: str = field(repr=False)

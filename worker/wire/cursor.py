@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ..formatting.screening import MAX_FINDINGS
-from ..formatting.types import Place, Problem, Step, path_of
+from ..formatting.types import Place, Problem, Step, WarningCode, path_of
 from ..limits import MAX_ITEMS
 from .errors import BadFieldsError, ErrorCode, RefusalError
 from .json_values import to_json
@@ -32,7 +32,7 @@ class Cursor:
     def __init__(self, document: Json) -> None:
         self.document = document
         self.path: list[Step] = []
-        self.omissions: list[Place] = []
+        self.warnings: list[tuple[WarningCode, Place]] = []
         self._problems: list[Problem] = []
         self._code: ErrorCode = "invalid_request"
 
@@ -69,13 +69,31 @@ class Cursor:
             self._record(error)
             return None
 
+    def refuse(self, place: list[Step], problem: str) -> None:
+        self._problems.append(Problem(path_of(self.as_sent(place)), problem))
+
     def raise_any_problems(self) -> None:
         if self._problems:
             raise RefusalError.of(self._code, self._problems[:MAX_FINDINGS])
 
+    def warn(self, code: WarningCode, place: Place) -> None:
+        # The first of each code is kept however many there are of another.
+        if len(self.warnings) < MAX_FINDINGS or code != self.warnings[-1][0]:
+            self.warnings.append((code, place))
+
     def warn_omitted(self, *keys: str) -> None:
-        if len(self.omissions) < MAX_FINDINGS:
-            self.omissions.append((*self.path, *keys))
+        self.warn("part_omitted", (*self.path, *keys))
+
+    def holder_of(self, place: Place) -> tuple[Any, Step]:
+        """The list or object that holds the value at `place`, and its key there."""
+        holder: Any = None
+        value: Any = self.document
+        for key in place:
+            holder = value
+            if type(holder) is dict and holder.get(key) is None:
+                key = first_key(holder, spellings(key)) or key
+            value = holder[key]
+        return holder, key
 
     def as_sent(self, steps: Iterable[Step]) -> Place:
         """A place, with each key spelt as the request spelt it."""
@@ -105,7 +123,7 @@ class Cursor:
         if is_too_large:
             self._code = "too_large"
         for steps, problem in found[:MAX_FINDINGS]:
-            self._problems.append(Problem(path_of(self.as_sent([*self.path, *steps])), problem))
+            self.refuse([*self.path, *steps], problem)
 
 
 def check_length(key: str, items: list[Any]) -> None:

@@ -13,6 +13,7 @@ from ..formatting.screening import OutOfRoomError, capped
 from ..formatting.text import repair_surrogates
 from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
 from . import reply
+from .chat import format_chat
 from .decoding import decode
 from .errors import ErrorCode, RefusalError, too_large
 from .json_values import to_json
@@ -43,9 +44,10 @@ class Handler:
     def from_settings(cls, settings: FormatSettings) -> Self:
         rules = Rules(
             settings.nonce_bytes,
-            settings.notice,
+            settings.notice if "notice" in settings.model_fields_set else None,
             settings.harden,
             settings.wrap_tool_results,
+            settings.compact,
             Forgeries(settings.control_tokens),
         )
         return cls(rules, settings.max_request_bytes, settings.max_reply_bytes)
@@ -59,13 +61,13 @@ class Handler:
             document = decode(body, content_encoding)
             warnings: list[FormatWarning] = []
             metadata = _metadata_json(document, warnings)
-            reader = RequestReader(document)
-            context = self._format(reader)
-            warnings += [FormatWarning("part_omitted", path) for path in reader.omissions()]
+            reader = RequestReader(document, self.rules.compact)
+            context, chat = self._format(reader)
+            warnings += reader.warnings()
             if warnings or context.warnings:
                 pairs = [(found.code, found.path) for found in (*warnings, *context.warnings)]
                 warnings = list(starmap(FormatWarning, capped(pairs)))
-            answer = reply.write_context(context, warnings, metadata)
+            answer = reply.write_context(context, warnings, metadata, chat)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
             return Outcome(answer, context.nonce, context.memories_included, warnings)
@@ -81,9 +83,12 @@ class Handler:
         was_read = bool(document) and document.keys() <= keys_of(Request).keys()
         return Outcome(answer, nonce, error=code, bug=bug, was_read=was_read)
 
-    def _format(self, reader: RequestReader) -> FormattedContext:
+    def _format(self, reader: RequestReader) -> tuple[FormattedContext, str | None]:
+        request, room = reader.read(), self.max_reply_bytes
         try:
-            return assemble(reader.read(), self.rules, reader.path_as_sent, self.max_reply_bytes)
+            if reader.wants_chat:
+                return format_chat(request, self.rules, reader, room)
+            return assemble(request, self.rules, reader.path_as_sent, room), None
         except InvalidRequestError as error:
             raise RefusalError.of("invalid_request", error.problems) from None
         except OutOfRoomError:

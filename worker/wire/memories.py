@@ -19,7 +19,7 @@ _METADATA_KEYS = ("metadata", "extra_info")  # the second is LlamaIndex's alias 
 _OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
 
 MAX_ATTRIBUTES: Final = 16
-_ATTRIBUTE_NAME = re.compile("(?!(nonce|id|category)$)[a-z_][a-z0-9_]{0,63}")
+_ATTRIBUTE_NAME = re.compile("[a-z_][a-z0-9_]{0,63}")
 
 
 class Memory(Shape):
@@ -49,7 +49,8 @@ class MemoryReader:
                 memory.category = item["category"]
         if not self._attribute_keys:
             return memory
-        attributes = self._attributes([item[holder], item] if holder else [item])
+        own_id = {"id": memory.memory_id}  # under whichever key it came
+        attributes = self._attributes([own_id, item[holder], item] if holder else [own_id, item])
         return AttributedMemory(memory.memory_id, memory.category, memory.content, 0, attributes)
 
     def _read_fields(self, given: Json) -> ScoredMemory:
@@ -130,11 +131,13 @@ def place_of(item: Any, field: str) -> list[Step]:
     return [field]
 
 
-def check_attribute_name(name: object) -> str:
-    if not (isinstance(name, str) and _ATTRIBUTE_NAME.fullmatch(name)):
-        problem = "must match [a-z_][a-z0-9_]{0,63}, and not be nonce, id or category"
+def check_attribute_name(name: object, is_compact: bool) -> str:
+    taken = "text" if is_compact else "id"  # which each markup writes by itself
+    is_name = isinstance(name, str) and _ATTRIBUTE_NAME.fullmatch(name)
+    if not is_name or name in ("nonce", taken, "category"):
+        problem = f"must match {_ATTRIBUTE_NAME.pattern}, and not be nonce, {taken} or category"
         raise BadFieldsError([(None, problem)])
-    return name
+    return str(name)
 
 
 def refuse_lost_memories(packed: Json) -> None:

@@ -25,6 +25,13 @@ class _ReplyModel(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
+class Chat(_ReplyModel):
+    """What to send to a model that takes messages. Store `messages` as the history."""
+
+    system: str = Field(repr=False)
+    messages: list[Any] = Field(repr=False)
+
+
 class FormatReply(_ReplyModel):
     """An assembled context."""
 
@@ -35,6 +42,7 @@ class FormatReply(_ReplyModel):
     warnings: tuple[FormatWarning, ...]
     metadata: dict[str, Any] = Field(repr=False)
     manifest: Manifest | None = None
+    chat: Chat | None = None
     _correlation_id: str | None = PrivateAttr(None)
 
     @property
@@ -89,7 +97,10 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 
 
 def write_context(
-    context: FormattedContext, warnings: Sequence[FormatWarning], metadata_json: str | None
+    context: FormattedContext,
+    warnings: Sequence[FormatWarning],
+    metadata_json: str | None,
+    chat_json: str | None,
 ) -> bytes:
     reply: dict[str, object] = {
         "status": "ok",
@@ -102,6 +113,8 @@ def write_context(
         ],
         "metadata": orjson.Fragment(metadata_json or "{}"),
     }
+    if chat_json:
+        reply["chat"] = orjson.Fragment(chat_json)
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}

@@ -1,12 +1,14 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, SkipValidation
 
 from ..formatting.types import (
     FormatRequest,
+    FormatWarning,
     Message,
     PackedMemories,
     Place,
@@ -21,8 +23,13 @@ from .errors import BadFieldsError
 from .history.formats import new_reader, place_in_item
 from .json_values import each_to_json
 from .lost_text import refuse_lost_text
-from .shape import Json, Shape, validated
-from .usual_forms import usual_memory, usual_turn
+from .shape import Json, Shape, first_key, spellings, validated
+from .usual_forms import usual_memory, usual_turn, usual_turn_with_place
+
+_NONCE_FOR_CHAT = (
+    "is required with chat, since it must last as long as the conversation;"
+    " make a random one for each conversation, and store it with the messages"
+)
 
 # Each item, and each field that skips validation, is validated when it is read.
 _Items = Annotated[list[Any], Field(max_length=MAX_ITEMS)]
@@ -48,6 +55,11 @@ class Options(Shape):
 
     harden: bool = Field(False, description="Change text that is warned about.")
     wrap_tool_results: bool = Field(False, description="Contain tool results as memories are.")
+    compact: bool = Field(False, description="Write outside text as lines of JSON in few blocks.")
+    chat: bool = Field(False, description="Return the messages, contained, in place of a context.")
+    trusted_tools: Annotated[list[str], Field(max_length=MAX_ITEMS)] = Field(
+        [], description="Tools whose results are not contained."
+    )
     manifest: bool = Field(False, description="Add byte offsets of the sections and blocks.")
     memory_attributes: SkipValidation[list[str]] = Field([], description="Keys to show in tags.")
 
@@ -74,16 +86,19 @@ class Request(Shape):
 class RequestReader:
     """Reads one request, and finds in it the places that the core names by its own types."""
 
-    def __init__(self, document: Json) -> None:
-        self._at = new_reader(document)
-        self._items: list[Any] = []
+    def __init__(self, document: Json, is_always_compact: bool) -> None:
+        self.at = new_reader(document)
+        self.wants_chat = False
+        self._is_always_compact = is_always_compact
+        self._history_key = first_key(document, spellings("recent_messages")) or "recent_messages"
+        self.items: list[Any] = []
         self._item_of_turn: Sequence[int] = ()
         self._memories: list[Any] = []
         self._memories_place: list[Step] = ["memories"]
 
     def read(self) -> FormatRequest:
         """Raises `RefusalError` with every problem found."""
-        at = self._at
+        at = self.at
         request = at.attempt([], validated, Request, at.document) or Request.model_construct()
         plain = FormatRequest(nonce=request.nonce)
         attribute_names: list[str] = []
@@ -92,20 +107,27 @@ class RequestReader:
         ):
             plain.harden, plain.manifest = options.harden, options.manifest
             plain.wrap_tool_results = options.wrap_tool_results
+            plain.compact, plain.trusted_tools = options.compact, options.trusted_tools
+            self.wants_chat = options.chat
             attribute_names = options.memory_attributes
         directive = request.directive
         plain.directive = (
             directive if type(directive) is str else at.attempt([], self._directive, directive)
         )
-        plain.recent_messages = self._turns(request.recent_messages or [])
+        self.items = request.recent_messages or []
+        plain.recent_messages = self._turns_with_places() if self.wants_chat else self._turns()
         plain.packed = PackedMemories(self._read_memories(request, attribute_names))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
+        if self.wants_chat and not request.nonce:
+            at.refuse(["nonce"], _NONCE_FOR_CHAT)
         at.raise_any_problems()
         return plain
 
-    def omissions(self) -> list[str]:
-        """The path of each thing that was not read."""
-        return [path_of(self._at.as_sent(place)) for place in self._at.omissions]
+    def warnings(self) -> list[FormatWarning]:
+        return [FormatWarning(code, path_of(self.at.as_sent(at))) for code, at in self.at.warnings]
+
+    def place_of_turn(self, turn: int) -> Place:
+        return self._history_key, self._item_of_turn[turn]
 
     def path_as_sent(self, in_core: Place) -> str:
         place = in_core
@@ -115,16 +137,27 @@ class RequestReader:
                 place = (*self._memories_place, index, *inner)
             case ("recent_messages", int(turn), str(field_name)):
                 index = self._item_of_turn[turn]
-                place = ("recent_messages", index, *place_in_item(self._items[index], field_name))
-        return path_of(self._at.as_sent(place))
+                place = ("recent_messages", index, *place_in_item(self.items[index], field_name))
+        return path_of(self.at.as_sent(place))
 
-    def _turns(self, items: list[Any]) -> list[Message]:
-        self._items, self._item_of_turn = items, range(len(items))
-        known: list[Any] = list(map(usual_turn, items))
-        if all(known):
-            return known
-        by_item = [turn and [turn] for turn in known]
-        self._at.fill_in(["recent_messages"], items, self._at.turns, by_item)
+    def _turns(self) -> list[Message]:
+        return self._read_other_turns(list(map(usual_turn, self.items)))
+
+    def _turns_with_places(self) -> list[Message]:
+        """The chat form returns every part, so nothing in the history is warned of as omitted."""
+        at, earlier = self.at, list(self.at.warnings)
+        key, at.keeps_places = self._history_key, True
+        usual = [usual_turn_with_place(item, (key, n)) for n, item in enumerate(self.items)]
+        turns = self._read_other_turns(usual)
+        at.keeps_places, at.warnings = False, earlier
+        return turns
+
+    def _read_other_turns(self, usual: list[Any]) -> list[Message]:
+        self._item_of_turn = range(len(usual))
+        if all(usual):
+            return usual
+        by_item = [turn and [turn] for turn in usual]
+        self.at.fill_in([self._history_key], self.items, self.at.turns, by_item)
         self._item_of_turn = [index for index, turns in enumerate(by_item) for _ in turns or ()]
         return [turn for turns in by_item for turn in turns or ()]
 
@@ -134,40 +167,44 @@ class RequestReader:
         if not isinstance(names, list) or len(names) > memories.MAX_ATTRIBUTES:
             problem = f"must be a list of at most {memories.MAX_ATTRIBUTES} names"
             raise BadFieldsError([("memory_attributes", problem)])
-        self._at.each("memory_attributes", names, memories.check_attribute_name)
+        is_compact = self._is_always_compact or options.compact or options.chat
+        check = partial(memories.check_attribute_name, is_compact=is_compact)
+        self.at.each("memory_attributes", names, check)
+        if options.chat and options.manifest:
+            raise BadFieldsError([("manifest", "cannot be given with chat, which has no context")])
         return options
 
     def _directive(self, given: Any) -> str:
         if isinstance(given, dict):
-            return self._at.within("directive", self._directive_object, given)
+            return self.at.within("directive", self._directive_object, given)
         if not isinstance(given, (str, list)):
             raise BadFieldsError([("directive", "must be a string, a list of parts or an object")])
-        return self._at.text(given, "directive")
+        return self.at.text(given, "directive")
 
     def _directive_object(self, given: Json) -> str:
         fields = validated(DirectiveObject, given)
         key = "parts" if fields.parts and not fields.content else "content"
-        text = self._at.text(given.get(key), key)
+        text = self.at.text(given.get(key), key)
         if not text:
             refuse_lost_text(given, DirectiveObject, "content", usual_keys_only=True)
             if fields.content is None and fields.parts is None:
                 raise BadFieldsError([("content", "is required")])
         elif fields.parts and key == "content":
-            self._at.warn_omitted("parts")
+            self.at.warn_omitted("parts")
         return text
 
     def _read_memories(self, request: Request, attribute_names: list[str]) -> list[ScoredMemory]:
         self._memories = request.memories or []
         if request.packed is not None:
-            self._memories = self._at.attempt(["packed"], _unpacked, request) or []
+            self._memories = self.at.attempt(["packed"], _unpacked, request) or []
             self._memories_place = ["packed", "memories"]
         items = self._memories
         known: list[Any] = (
             [None] * len(items) if attribute_names else list(map(usual_memory, items))
         )
         if not all(known):
-            reader = memories.MemoryReader(self._at, attribute_names)
-            self._at.fill_in(self._memories_place, items, reader.read, known)
+            reader = memories.MemoryReader(self.at, attribute_names)
+            self.at.fill_in(self._memories_place, items, reader.read, known)
         return known
 
 

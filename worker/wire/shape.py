@@ -23,7 +23,11 @@ _SHORT_NAMES: Final = {
     "arguments": ("input", "args"),
 }
 _MEANT_BY = {"system": "directive", "instructions": "directive"} | dict.fromkeys(
-    ("harden", "manifest", "wrap_tool_results", "memory_attributes"), "options"
+    (
+        *("harden", "manifest", "wrap_tool_results", "memory_attributes"),
+        *("compact", "chat", "trusted_tools"),
+    ),
+    "options",
 )
 _MAX_KEY_SHOWN = 64
 

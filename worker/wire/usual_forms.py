@@ -6,7 +6,8 @@ checks that both ways agree. They are here for speed alone: a shape costs severa
 
 from typing import Any
 
-from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
+from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
+from .history.found import found_at
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
@@ -21,7 +22,8 @@ def usual_turn(item: Any) -> Message | None:
         return Message(role, content)
     if type(content) is str and (call_id := item.get("tool_call_id")):
         is_usual = type(call_id) is str and item.keys() <= _RESULT_KEYS
-        return Message(role, [ToolResult(content, call_id)]) if is_usual else None
+        name = item["name"] if type(item.get("name")) is str else ""
+        return Message(role, [ToolResult(content, call_id, name)]) if is_usual else None
 
     calls = item.get("tool_calls")
     if role != "assistant" or type(calls) is not list or not item.keys() <= _CALLING_KEYS:
@@ -39,6 +41,16 @@ def usual_turn(item: Any) -> Message | None:
             return None
         parts.append(ToolCall(name, arguments, call_id))
     return Message(role, parts)
+
+
+def usual_turn_with_place(item: Any, place: Place) -> Message | None:
+    """As `usual_turn`, for the chat form. A user's or a tool's text is always in `content`."""
+    if (turn := usual_turn(item)) and (text := item.get("content")):
+        if isinstance(turn.content, str):
+            turn.content = found_at(text, (*place, "content"))
+        elif isinstance(result := turn.content[0], ToolResult):
+            result.content = found_at(text, (*place, "content"))
+    return turn
 
 
 def usual_memory(item: Any) -> ScoredMemory | None:

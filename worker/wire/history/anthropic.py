@@ -1,11 +1,14 @@
 """Anthropic Messages. Its turns, texts and calls have the shapes in `chat`."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from ...formatting.types import ToolResult
 from ..shape import Id, Json
 from . import chat
+from .found import foreign
 from .reader import Parts, PartShape, Reader
-from .results import remove_opaque_members, result_of
+from .results import provider_result, result_of
 
 
 class Result(PartShape):
@@ -16,7 +19,7 @@ class Result(PartShape):
     tool_use_id: Id = ""
     content: Any = None
 
-    def parts(self, given: Json, at: Reader) -> Parts:
+    def parts(self, given: Json, at: Reader) -> Sequence[ToolResult]:
         name = given["name"] if isinstance(given.get("name"), str) else ""
         return (result_of(given, "content", at, self.tool_use_id, name, lists_parts=True),)
 
@@ -28,9 +31,12 @@ class ServerCall(chat.Call):
 
 
 class McpResult(Result):
-    """An MCP server's result."""
+    """The result of an MCP server that the provider called."""
 
     refused_if_malformed = suspects_any_key = False
+
+    def parts(self, given: Json, at: Reader) -> Sequence[ToolResult]:
+        return list(map(foreign, super().parts(given, at)))
 
 
 class ServerResult(PartShape):
@@ -40,12 +46,13 @@ class ServerResult(PartShape):
     content: Any
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        remove_opaque_members(self.content)
-        return (result_of(given, "content", at, self.tool_use_id),)
+        return (provider_result(given, "content", at, self.tool_use_id),)
 
 
 class Document(PartShape):
     """A document. One that is not given as text is omitted."""
+
+    is_attachment = True
 
     source: Json
 
@@ -58,6 +65,8 @@ class Document(PartShape):
 
 class Passage(PartShape):
     """A search result, or the summary that stands for the earlier conversation."""
+
+    is_attachment = True
 
     content: Any
 

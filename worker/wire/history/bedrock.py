@@ -5,6 +5,7 @@ from typing import Any
 from ...formatting.types import ToolCall, ToolResult
 from ..cursor import as_text
 from ..shape import Id, Json
+from .found import foreign
 from .reader import CitedText, Parts, PartShape, Reader
 from .results import has_failed
 
@@ -17,6 +18,8 @@ class ToolUse(PartShape):
     arguments: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
+        if given.get("type") == "server_tool_use":
+            at.provider_calls.add(self.tool_use_id)
         return (ToolCall(self.name, as_text(self.arguments, "arguments"), self.tool_use_id),)
 
 
@@ -26,10 +29,13 @@ class Result(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         content = at.parts(self.content, "content")
-        return (ToolResult(content, self.tool_use_id, failed=has_failed(given)),)
+        result = ToolResult(content, self.tool_use_id, failed=has_failed(given))
+        return (foreign(result) if self.tool_use_id in at.provider_calls else result,)
 
 
 class Document(PartShape):
+    is_attachment = True
+
     source: Json
 
     def parts(self, given: Json, at: Reader) -> Parts:

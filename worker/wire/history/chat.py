@@ -37,7 +37,7 @@ class Text(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         if not self.text:
             return ()
-        return (CitedText(self.text) if given.get("citations") else self.text,)
+        return (at.found(CitedText(self.text) if given.get("citations") else self.text, "text"),)
 
 
 class Refusal(PartShape):
@@ -48,7 +48,7 @@ class Refusal(PartShape):
     refusal: str
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        return at.part(self.refusal)
+        return at.parts(self.refusal, "refusal")
 
 
 class Call(PartShape):
@@ -112,7 +112,8 @@ class Turn(TurnShape):
             refuse_lost_text(given, type(self), "content")
 
         # A tool's turn with nothing to put in a marker is written as any other turn.
-        if result and (call_id or ((name or result.failed) and ToolResult not in map(type, parts))):
+        holds_results = result and any(isinstance(part, ToolResult) for part in parts)
+        if result and (call_id or ((name or result.failed) and not holds_results)):
             parts, name = [result], ""
         return (Message(role, parts + others, name),)
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...formatting.types import Message, ToolCall, ToolResult
+from ...formatting.types import Message, ToolCall
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
+from .found import ForeignResult
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import listed, pass_failure_down, remove_opaque_members, result_of
+from .results import listed, pass_failure_down, provider_result, result_of
 
 _CODE_TOOL = "code_execution"
 
@@ -66,8 +67,7 @@ class ServerResponse(_ServerTool):
     text_field = "response"
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        remove_opaque_members(given.get("response"))
-        return (result_of(given, "response", at, self.id, self.tool_name or self.tool_type),)
+        return (provider_result(given, "response", at, self.id, self.tool_name or self.tool_type),)
 
 
 class Code(PartShape):
@@ -87,4 +87,4 @@ class CodeResult(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         failed = self.outcome in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
-        return (ToolResult(self.output, self.id, _CODE_TOOL, failed),)
+        return (ForeignResult(self.output, self.id, _CODE_TOOL, failed),)

@@ -8,7 +8,7 @@ from ..cursor import as_text
 from ..shape import Id, Json, first_key, validated
 from . import chat
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import remove_opaque_members, result_of
+from .results import provider_result
 
 _ROLES = {"human": "user", "ai": "assistant"} | {
     role: role for role in ("system", "tool", "function", "chat")
@@ -80,14 +80,15 @@ class ServerResult(PartShape):
     output: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        remove_opaque_members(self.output)
-        return (result_of(given, "output", at, self.tool_call_id),)
+        return (provider_result(given, "output", at, self.tool_call_id),)
 
 
 class PlainText(PartShape):
     """A text file. One that is given by reference is omitted."""
 
+    is_attachment = True
+
     text: str
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        return at.part(self.text) or at.omitted(given["type"])
+        return at.parts(self.text, "text") or at.omitted(given["type"])

@@ -16,11 +16,15 @@ _RESULT_KEYS = {"_meta", *spelt("content", "structured_content", "is_error", "me
 class Resource(PartShape):
     """An embedded resource. One with a blob in place of text is omitted."""
 
+    is_attachment = True
+
     resource: Json
 
     def parts(self, given: Json, at: Reader) -> Parts:
         text = self.resource.get("text")
-        return at.part(text) if isinstance(text, str) else at.omitted("resource")
+        if not isinstance(text, str):
+            return at.omitted("resource")
+        return at.within("resource", at.parts, text, "text")
 
 
 def is_content(value: object) -> bool:

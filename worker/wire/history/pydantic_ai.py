@@ -7,8 +7,9 @@ from ...formatting.types import Message, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text
 from ..shape import Id, Json, validated
+from .found import ForeignResult
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import remove_opaque_members, result_of
+from .results import listed, provider_result, result_of
 
 _TEXT_KINDS = (
     "text",
@@ -67,17 +68,18 @@ class MessagePart(PartShape):
         if self.part_kind == "user-prompt" and isinstance(self.content, list):
             return at.each("content", self.content, lambda item: _prompt_item(item, at))
         if self.part_kind in _TEXT_KINDS and self.content is not None:
-            return at.part(as_text(self.content, "content"))
-        return at.part(self.transcript) or at.omitted(self.part_kind)
+            return listed(at.found_value(self.content, "content"))
+        return at.parts(self.transcript, "transcript") or at.omitted(self.part_kind)
 
     def _result(self, given: Json, at: Reader) -> ToolResult:
         items = self.content if isinstance(self.content, list) else [self.content]
+        is_builtin = self.part_kind.startswith("builtin")
         if any(map(_is_media, items)):
             parts = at.each("content", items, lambda item: _returned_item(item, at))
-            return ToolResult(parts, self.tool_call_id, self.tool_name)
-        if self.part_kind.startswith("builtin"):
-            remove_opaque_members(self.content)
-        return result_of(given, "content", at, self.tool_call_id, self.tool_name)
+            kind = ForeignResult if is_builtin else ToolResult
+            return kind(parts, self.tool_call_id, self.tool_name)
+        read = provider_result if is_builtin else result_of
+        return read(given, "content", at, self.tool_call_id, self.tool_name)
 
 
 def _request_turn(given: Any, at: Reader) -> Sequence[Message]:
@@ -93,12 +95,12 @@ def _is_media(item: object) -> bool:
 
 
 def _returned_item(item: Any, at: Reader) -> Parts:
-    return at.omitted(item["kind"]) if _is_media(item) else at.part(as_text(item, None))
+    return at.omitted(item["kind"]) if _is_media(item) else listed(at.found_value(item))
 
 
 def _prompt_item(item: object, at: Reader) -> Parts:
     if not isinstance(item, dict) or not isinstance(kind := item.get("kind"), str):
         return at.part(item)
     if kind.endswith("-content") and isinstance(item.get("content"), str):
-        return at.part(item["content"])
+        return at.parts(item["content"], "content")
     return () if kind == "cache-point" else at.omitted(kind)

@@ -10,6 +10,7 @@ from ..cursor import Cursor, as_text
 from ..errors import BadFieldsError
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, shown, validated
+from .found import FoundPart, FoundText, found_at
 
 Parts = Sequence[Part]
 
@@ -35,6 +36,7 @@ class PartShape(Shape):
     # If nothing is written, an error tells the caller to move any other key's text to this field.
     text_field: ClassVar[str] = "content"
     suspects_any_key: ClassVar[bool] = False  # else only keys such as `text` and `body`
+    is_attachment: ClassVar[bool] = False  # its text is not the words of the turn's speaker
 
     def parts(self, given: Json, at: "Reader") -> Parts:
         raise NotImplementedError
@@ -57,7 +59,17 @@ class Reader(Cursor):
         self._turn_shapes = turn_shapes
         self._shape_of_type = shape_of_type
         self._shape_by_key = shape_by_key
-        self._unknown_types: dict[str, Parts] = {}
+        self._shapes_seen: dict[str, type[PartShape] | None] = {}
+        self.keeps_places = False  # for the chat form, which replaces what was read
+        self.provider_calls: set[str] = set()  # ids, where only a call says who runs the tool
+
+    def found(self, text: str, *keys: str) -> str:
+        """Each text that may be a user's or a tool's passes through this, with its key."""
+        return found_at(text, (*self.path, *keys)) if self.keeps_places and text else text
+
+    def found_value(self, value: object, *keys: str) -> str:
+        """As `found`, for a string or any other JSON value."""
+        return self.found(as_text(value, keys[-1] if keys else None), *keys)
 
     def turns(self, item: Any) -> Sequence[Message]:
         shape = self._turn_shapes[0]  # which explains what is wrong with an item that fits none
@@ -73,12 +85,15 @@ class Reader(Cursor):
         if not any(map(_has_text, parts)):
             usual_keys_only = not shape.suspects_any_key
             refuse_lost_text(given, shape, shape.text_field, usual_keys_only=usual_keys_only)
+        for part in parts if shape.is_attachment and self.keeps_places else ():
+            if isinstance(part, FoundText):
+                part.is_attachment = True
         return parts
 
     def parts(self, content: object, key: str) -> list[Part]:
         """Read a string, a list of parts or a single part. Empty texts are left out."""
         if content is None or isinstance(content, str):
-            return [content] if content else []
+            return [self.found(content, key)] if content else []
         if isinstance(content, dict):
             return list(self.within(key, self.part, content))
         if not isinstance(content, list):
@@ -98,48 +113,46 @@ class Reader(Cursor):
         if type(given) is not dict:
             if type(given) is not str:
                 raise BadFieldsError([(None, "must be a string or an object")])
-            return (given,) if given else ()
+            return (self.found(given),) if given else ()
         kind = given.get("type")
         if type(kind) is not str:
             if kind is not None:
                 raise BadFieldsError([("type", "must be a string")])
             return self._untyped(given)
-        if omitted := self._unknown_types.get(kind):
-            self.warn_omitted()
-            return omitted
-        if (shape := self._shape_of_type(kind)) is None:
-            self._unknown_types[kind] = omitted = self.omitted(kind)
-            return omitted
-        depth, warned = len(self.path), len(self.omissions)
+        if kind not in self._shapes_seen:
+            self._shapes_seen[kind] = self._shape_of_type(kind)
+        if (shape := self._shapes_seen[kind]) is None:
+            return self.omitted(kind)
+        depth, warned = len(self.path), len(self.warnings)
         try:
             return self.read(shape, given)
         except (ValidationError, BadFieldsError):
             if shape.refused_if_malformed:
                 raise
-        del self.path[depth:], self.omissions[warned:]
+        del self.path[depth:], self.warnings[warned:]
         return self.omitted(kind)
 
     def omitted(self, kind: str, *keys: str) -> Parts:
         self.warn_omitted(*keys)
-        return (OmittedPart(kind),)
+        return (FoundPart(kind, (*self.path, *keys)) if self.keeps_places else OmittedPart(kind),)
 
     def _untyped(self, given: Json) -> Parts:
         """Gemini and Bedrock name a part's kind by its key."""
         text = given.get("text")
         if len(given) == 1 and type(text) is str:  # nearly all of them, so skip the validator
-            return (text,) if text else ()
+            return (self.found(text, "text"),) if text else ()
         if not any(given.values()) and {} not in given.values() and given.get("json") is None:
             return ()
         fields = validated(_Untyped, given)
         if fields.thought:
             return self.omitted("thought")
-        parts: list[Part] = [fields.text] if fields.text else []
+        parts: list[Part] = [self.found(fields.text, "text")] if fields.text else []
         unknown = []
         for key, value in given.items():
             if value is None:
                 continue
             if key == "json":
-                parts.append(as_text(value, key))
+                parts.append(self.found_value(value, key))
             elif shape := self._shape_by_key.get(key):
                 parts += self.within(key, self.read, shape, value)
             elif isinstance(value, dict):

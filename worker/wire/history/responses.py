@@ -7,6 +7,7 @@ from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import usually_holds_text
 from ..shape import Id, Json, first_key, fullest_key, spelt
+from .found import foreign
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import OUTPUT_ENDINGS, has_failed, listed, remove_opaque_members, result_of
 
@@ -49,17 +50,15 @@ class _ToolItem(PartShape):
     def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> ToolResult:
         key, call_id = fullest_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
         if run_by_provider:
-            remove_opaque_members(given.get(key))
+            remove_opaque_members(given.get(key), at)
         if self.type == "image_generation_call" and given.get(key):
             result = ToolResult(at.omitted("image", key), call_id, failed=has_failed(given))
         else:
             lists_parts = key == "output" and not run_by_provider
             result = result_of(given, key, at, call_id, self.name, lists_parts=lists_parts)
         if given.get("error"):
-            result.content, result.failed = (
-                [*listed(result.content), as_text(given["error"], "error")],
-                True,
-            )
+            result.content = [*listed(result.content), at.found_value(given["error"], "error")]
+            result.failed = True
         return result
 
 
@@ -68,11 +67,11 @@ class HostedCall(_ToolItem):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         key = fullest_key(given, _ARGUMENT_KEYS)
-        arguments = as_text(given[key] if key else _other_members(given), key)
+        arguments = as_text(given[key] if key else _other_members(given, at), key)
         name = self.name or self.type.removesuffix("_call")
         parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
         if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
-            parts.append(self._result(given, at, run_by_provider=self.type != "mcp_call"))
+            parts.append(foreign(self._result(given, at, run_by_provider=self.type != "mcp_call")))
         return parts
 
 
@@ -80,15 +79,16 @@ class Output(_ToolItem):
     """Any `*_output`."""
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        result = self._result(given, at, run_by_provider=given.get("execution") == "server")
+        run_by_provider = given.get("execution") == "server"
+        result = self._result(given, at, run_by_provider=run_by_provider)
         if not result.content:
-            result.content = as_text(_other_members(given), None)
-        return (result,)
+            result.content = as_text(_other_members(given, at), None)
+        return (foreign(result) if run_by_provider else result,)
 
 
-def _other_members(given: Json) -> Any:
+def _other_members(given: Json, at: Reader) -> Any:
     """What an item of a kind that we do not know has to say."""
     read = _BOOKKEEPING.union(_OUTPUT_KEYS)
     members = {key: value for key, value in given.items() if value is not None and key not in read}
-    remove_opaque_members(members)
+    remove_opaque_members(members, at)
     return members or None

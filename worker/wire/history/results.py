@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from ...formatting.types import Part, ToolResult
-from ..cursor import as_text
 from ..json_values import levels
 from ..shape import Json, first_key, spelt
 from . import mcp
+from .found import foreign
 from .reader import Parts, Reader
 
 OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK's
@@ -25,7 +25,7 @@ def has_failed(given: Json) -> bool:
 def pass_failure_down(turn: Json, parts: Parts) -> None:
     """A turn's flag counts for each result in it."""
     for part in parts if has_failed(turn) else ():
-        if type(part) is ToolResult:
+        if isinstance(part, ToolResult):
             part.failed = True
 
 
@@ -46,25 +46,29 @@ def result_of(
     """Read `holder[key]`. In a format that `lists_parts`, a list is parts rather than data."""
     value = holder.get(key)
     if type(value) is str and holder.keys().isdisjoint(_STRUCTURED):
-        return ToolResult(value, call_id, name, has_failed(holder))
+        return ToolResult(at.found(value, key), call_id, name, has_failed(holder))
+    if at.keeps_places and not lists_parts:
+        # The provider writes all of such a value for the model, even what we would take for parts.
+        return ToolResult(at.found_value(value, key), call_id, name)
     if isinstance(value, dict) and mcp.is_result(value):
-        result = at.within(key, result_of, value, "content", at, call_id, name)
+        result = at.within(
+            key, lambda: result_of(value, "content", at, call_id, name, lists_parts=True)
+        )
         result.failed |= has_failed(holder)
         return result
     parts: list[Part]
-    if value is None or isinstance(value, str):
-        parts = [value] if value else []
-    elif _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
+    is_text = value is None or isinstance(value, str)
+    if is_text or _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
         parts = at.parts(value, key)
     elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
         parts = at.each(key, value, lambda item: _part_or_data(item, at))
     else:
-        parts = [as_text(value, key)]
+        parts = [at.found_value(value, key)]
     if structured := first_key(holder, _STRUCTURED):
-        if any(isinstance(part, str) for part in parts):
+        if any(isinstance(part, str) for part in parts) and not at.keeps_places:
             at.warn_omitted(structured)
         else:
-            parts.append(as_text(holder[structured], structured))
+            parts.append(at.found_value(holder[structured], structured))
     return ToolResult(parts, call_id, name, has_failed(holder))
 
 
@@ -92,12 +96,20 @@ def _is_content(value: object) -> bool:
 
 
 def _part_or_data(item: object, at: Reader) -> Parts:
-    return at.part(item) if _is_content(item) else [as_text(item, None)]
+    return at.part(item) if _is_content(item) else [at.found_value(item)]
 
 
-def remove_opaque_members(output: object) -> None:
-    """Take what is encrypted or base64 out of the output of a tool that the provider ran."""
-    for level in levels([output]):
+def provider_result(
+    holder: Json, key: str, at: Reader, call_id: str = "", name: str = ""
+) -> ToolResult:
+    """As `result_of`, for a tool that the provider ran."""
+    remove_opaque_members(holder.get(key), at)
+    return foreign(result_of(holder, key, at, call_id, name))
+
+
+def remove_opaque_members(output: object, at: Reader) -> None:
+    """Take out what is encrypted or base64, unless the messages are to go back to their caller."""
+    for level in () if at.keeps_places else levels([output]):
         for node in level:
             if type(node) is dict and node:
                 for key in [key for key, value in node.items() if _is_opaque(key, value, node)]:

@@ -5,6 +5,7 @@ from typing import Any
 from ...formatting.types import Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..shape import Id, Json, fullest_key, spelt
+from .found import ForeignResult, foreign
 from .reader import Parts, PartShape, Reader
 from .results import has_failed, remove_opaque_members, result_of
 
@@ -25,6 +26,8 @@ class ToolPart(PartShape):
     result: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
+        if given.get("providerExecuted") is True:
+            at.provider_calls.add(self.tool_call_id)
         if not self.state and self.type in ("tool-result", "tool-error"):
             return (self._result(given, at),)
         if not self.state and self.type != "tool-call":  # such as tool-approval-request
@@ -39,8 +42,8 @@ class ToolPart(PartShape):
     def _result(self, given: Json, at: Reader) -> ToolResult:
         key = fullest_key(given, _OUTPUT_KEYS) or "output"
         output = given.get(key)
-        if given.get("providerExecuted") is True:
-            remove_opaque_members(output)
+        if run_by_provider := self.tool_call_id in at.provider_calls:
+            remove_opaque_members(output, at)
         if self.state == "output-denied":
             result = at.within("approval", self._denial, given.get("approval"), at)
         elif not self.state and isinstance(output, dict) and _is_typed_output(output):
@@ -50,7 +53,7 @@ class ToolPart(PartShape):
         result.failed |= (
             key.startswith("error") or self.state == "output-error" or has_failed(given)
         )
-        return result
+        return foreign(result) if run_by_provider else result
 
     def _typed_output(self, output: Json, at: Reader) -> ToolResult:
         if output["type"] == "execution-denied":
@@ -64,7 +67,9 @@ class ToolPart(PartShape):
 
     def _denial(self, denial: object, at: Reader) -> ToolResult:
         reason = denial.get("reason") if isinstance(denial, dict) else None
-        return ToolResult(as_text(reason, "reason"), self.tool_call_id, self.tool_name, failed=True)
+        return ForeignResult(
+            as_text(reason, "reason"), self.tool_call_id, self.tool_name, failed=True
+        )
 
 
 class Invocation(PartShape):

@@ -1,0 +1,64 @@
+"""Outside text as one line of JSON, which can spell no tag, turn, marker or control token.
+
+`json.loads` of a line gives the text back, and quoting a quoted result again changes nothing.
+"""
+
+import json
+import re
+from json.encoder import encode_basestring
+
+from .forgery import Forgeries
+from .text import replace_hidden
+
+# The lookbehind keeps a long run of spaces from being tried again at each of them.
+_LINE_BREAK_WITH_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
+_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+# Only whether it parses matters, so numbers are not converted, and may have any length.
+_parse = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant).decode
+
+
+def quote(value: str | dict[str, str], forgeries: Forgeries) -> str:
+    if isinstance(value, str):
+        return _escaped(encode_basestring(value), forgeries)
+    members = [f'"{name}":{encode_basestring(text)}' for name, text in value.items()]
+    return _escaped(f"{{{','.join(members)}}}", forgeries)
+
+
+def quote_result(output: str, forgeries: Forgeries) -> str:
+    """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
+    try:
+        _parse(output)
+    except (ValueError, RecursionError):
+        return quote(output, forgeries)
+    if "\n" in output or "\r" in output:
+        output = _LINE_BREAK_WITH_SPACES.sub("", output)
+    return _escaped(output, forgeries)
+
+
+def _escaped(line: str, forgeries: Forgeries) -> str:
+    for character in "<\u2028\u2029":
+        if character in line:
+            line = line.replace(character, _as_escapes(character))
+    line = replace_hidden(line, _as_escapes)
+    if not forgeries.in_memory.occur_in(line):
+        return line
+
+    # An escape is matched whole, so that no token is thought to start inside one.
+    starts = "|".join(pattern.pattern for _, pattern, _ in forgeries.in_memory)
+    escape_or_token = re.compile(rf"\\u....|\\.|({starts})")
+    return _STRING.sub(lambda string: f'"{escape_or_token.sub(_token_escaped, string[1])}"', line)
+
+
+def _token_escaped(found: re.Match[str]) -> str:
+    return _as_escapes(found[1]) if found[1] else found[0]
+
+
+def _as_escapes(characters: str) -> str:
+    code_units = characters.encode("utf-16-be").hex(" ", 2)
+    return "\\u" + code_units.replace(" ", "\\u")

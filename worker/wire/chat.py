@@ -1,0 +1,185 @@
+"""The chat form: the caller's own messages, with outside text contained.
+
+The readers say where each text was found, and this module replaces the strings at those places. It
+knows no format. What the model has already seen never changes, so each request extends the last.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..formatting import forgery
+from ..formatting.assembly import Rules, assemble
+from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup, lines_of
+from ..formatting.history import TOOL_ROLES, as_results
+from ..formatting.screening import OutOfRoomError
+from ..formatting.text import remove_hidden, repair_surrogates
+from ..formatting.trusted_tools import TrustedTools
+from ..formatting.types import (
+    FormatRequest,
+    FormattedContext,
+    FormatWarning,
+    InvalidRequestError,
+    Message,
+    Part,
+    Place,
+    Problem,
+    ToolCall,
+    ToolResult,
+)
+from .cursor import Cursor
+from .history.found import ForeignResult, FoundPart, FoundText
+from .history.results import listed
+from .json_values import to_json
+from .request import RequestReader
+
+_HISTORY = ("recent_messages",)
+_USER_ROLES = ("user", "human")
+_SYSTEM_ROLES = ("system", "developer")
+_MEDIA = re.compile("image|audio|video|media|file|document|binary|screenshot|inline|resource$")
+
+
+def format_chat(
+    request: FormatRequest, rules: Rules, reader: RequestReader, room: int
+) -> tuple[FormattedContext, str]:
+    """Return a result with no context, and the reply's `chat` as JSON."""
+    form = _ChatForm(request, rules, reader.at, room)
+    request.recent_messages = [
+        form.contain(turn, reader.place_of_turn(index))
+        for index, turn in enumerate(request.recent_messages)
+    ]
+    # The compact context is assembled for its checks, its warnings and its memories' lines.
+    request.compact = True
+    checked = assemble(request, rules, reader.path_as_sent, room)
+    warnings = list(checked.warnings)
+    included = form.finish(lines_of(checked.sections.get("memories", "")))
+    if included is None:
+        warnings.append(FormatWarning("part_omitted", "memories"))
+
+    directive, notice = str(request.directive).strip(), rules.notice_for(checked.nonce, True)
+    system = f"{directive}\n\n{notice}" if directive else notice
+    try:
+        written = to_json({"system": system, "messages": reader.items})
+    except ValueError:
+        problem = Problem(reader.path_as_sent(_HISTORY), "must hold no NaN or infinity")
+        raise InvalidRequestError([problem]) from None
+    repaired = repair_surrogates(written)
+    if repaired != written and all(warning.code != "broken_unicode" for warning in warnings):
+        warnings.append(FormatWarning("broken_unicode", reader.path_as_sent(_HISTORY)))
+    return FormattedContext("", checked.nonce, included or 0, tuple(warnings)), repaired
+
+
+class _ChatForm:
+    """Changes the request's document in place. `at` is the cursor that read it."""
+
+    def __init__(self, request: FormatRequest, rules: Rules, at: Cursor, room: int) -> None:
+        self._at, self._room = at, room
+        self._forgeries = rules.forgeries
+        self._harden = rules.harden or request.harden
+        self._markup = CompactMarkup(request.nonce or "", rules.forgeries)
+        self._trusted = TrustedTools(request.trusted_tools)
+        self._user_texts: list[FoundText] = []
+        self._unanswered: list[list[FoundText]] = []  # the texts of each such user turn
+
+    def contain(self, turn: Message, place: Place) -> Message:
+        """Contain a turn's results. Return it less our own blocks, which must raise no warning."""
+        role = turn.role.strip().lower()
+        if role in _SYSTEM_ROLES or not role:
+            return turn
+        is_users, parts = role in _USER_ROLES, listed(turn.content)
+        if is_users:
+            self._unanswered.append([])
+        elif role not in TOOL_ROLES:
+            self._unanswered.clear()
+        elif parts:
+            parts = as_results(parts)
+        for index, part in enumerate(parts):
+            if is_users and isinstance(part, FoundText):
+                self._user_texts.append(part)
+                self._unanswered[-1].append(part)
+                parts[index] = self._markup.after_own_blocks(part)
+            elif isinstance(part, ToolCall):
+                self._trusted.note(part)
+            elif isinstance(part, ToolResult) and not self._trusted.gave(part):
+                parts[index] = self._result(part, place)
+        return Message(turn.role, parts, turn.speaker)
+
+    def finish(self, memory_lines: Sequence[str]) -> int | None:
+        """Return how many memories were written, or None if new ones had no turn to join."""
+        joins = None
+        for texts in self._unanswered:
+            own_words = [text for text in texts if self._is_own_words(text)]
+            joins = own_words[0] if own_words else joins
+            for text in texts if self._harden else ():
+                self._harden_user_text(text)
+
+        new = dict.fromkeys(memory_lines)
+        for text in self._user_texts if new else ():
+            for line in text.split("\n"):
+                new.pop(line, None)
+        if not new:
+            return 0
+        if joins is None:
+            return None
+        holder, key = self._at.holder_of(joins.place)
+        block = self._markup.opener + "\n".join(new) + self._markup.closer
+        holder[key] = block + BEFORE_THE_TURN + holder[key]
+        return len(new)
+
+    def _result(self, result: ToolResult, place: Place) -> ToolResult:
+        if isinstance(result, ForeignResult):
+            return result
+        to_screen: list[Part] = []
+        for part in listed(result.content):
+            if isinstance(part, FoundText):
+                part = self._output(part)
+            elif isinstance(part, ToolResult):
+                part = self._result(part, place)
+            elif not isinstance(part, FoundPart):
+                self._at.warn("not_contained", place)
+            elif not _MEDIA.search(part.type):
+                self._at.warn("not_contained", part.place)
+            to_screen.append(part)
+        return ToolResult(to_screen, result.id, result.name, result.failed)
+
+    def _output(self, output: FoundText) -> str:
+        holder, key = self._at.holder_of(output.place)
+        if not isinstance(given := holder[key], str):
+            holder[key] = self._defused(given)
+            return output
+        # A block is quoted again from its inside. That leaves ours as it is, but no imitation.
+        inside = self._markup.inside(given)
+        text = given if inside is None else inside
+        holder[key] = block = self._markup.result("", remove_hidden(text) if self._harden else text)
+        self._room -= len(block)
+        if self._room < 0:
+            raise OutOfRoomError
+        return "" if block == given else given
+
+    def _defused(self, data: Any) -> Any:
+        """The provider writes data as JSON, so it stays data."""
+        if type(data) is str:
+            text = self._forgeries.in_schema.escape(remove_hidden(data) if self._harden else data)
+            return forgery.replace_tag_starts(text, "&lt;") if "<" in text else text
+        if type(data) is list:
+            return list(map(self._defused, data))
+        if type(data) is not dict:
+            return data
+        members: dict[str, Any] = {}
+        for key, value in data.items():
+            new_key = self._defused(key)
+            while new_key != key and (new_key in data or new_key in members):
+                new_key += f" {len(members)}"  # or one value would replace another
+            members[new_key] = self._defused(value)
+        return members
+
+    def _is_own_words(self, text: FoundText) -> bool:
+        holder, key = self._at.holder_of(text.place)
+        return isinstance(holder[key], str) and not text.is_attachment
+
+    def _harden_user_text(self, text: FoundText) -> None:
+        holder, key = self._at.holder_of(text.place)
+        if isinstance(holder[key], str):
+            own_words = self._markup.after_own_blocks(text)
+            blocks = text[: len(text) - len(own_words)]
+            holder[key] = blocks + self._forgeries.tokens.escape(remove_hidden(own_words))
