@@ -21,6 +21,7 @@ from aiormq.exceptions import (
 )
 from pamqp.commands import Basic
 
+from .amqp.connection import BrokerConnection, flush_acks
 from .amqp.dry_run import DryRun
 from .amqp.errors import (
     ALARM,
@@ -30,7 +31,6 @@ from .amqp.errors import (
     translated_errors,
 )
 from .amqp.letters import COPY_ID, as_copy, as_request, cause_of_death
-from .amqp.link import Link, flush_acks
 from .amqp.publishing import DIRECT_REPLY_PREFIX, publish
 from .amqp.tasks import spawn
 from .amqp.topology import KEEP_SECONDS, queue_arguments
@@ -59,7 +59,11 @@ class DeadQueue:
     """`warn` is told whenever something cannot be done safely."""
 
     def __init__(
-        self, settings: Settings, inbound: Channel, outbound: Link, warn: Callable[[str], None]
+        self,
+        settings: Settings,
+        inbound: Channel,
+        outbound: BrokerConnection,
+        warn: Callable[[str], None],
     ) -> None:
         self._settings = settings
         self._name = settings.dead_queue
@@ -76,8 +80,8 @@ class DeadQueue:
         cls, settings: Settings, warn: Callable[[str], None]
     ) -> AsyncIterator["DeadQueue"]:
         async with (
-            await Link.open(settings.urls, "dlq") as inbound,
-            await Link.open([inbound.url], "dlq publisher") as outbound,
+            await BrokerConnection.open(settings.urls, "dlq") as inbound,
+            await BrokerConnection.open([inbound.url], "dlq publisher") as outbound,
         ):
             with translated_errors():
                 try:

@@ -9,28 +9,28 @@ import asyncio
 from aiormq import Channel
 from aiormq.exceptions import ChannelAccessRefused, ChannelPreconditionFailed
 
+from .connection import BrokerConnection
 from .errors import AccessRefusedError, TooLargeError, translate
-from .link import Link
 
 _SMALLEST_SIZE_TRIED = 2**16
 
 
 class DryRun:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, connection: BrokerConnection) -> None:
         self.proven_size = 0
         self._limit: int | None = None
-        self._link = link
+        self._connection = connection
         self._channel: Channel | None = None
-        self._turn = asyncio.Lock()
+        self._one_at_a_time = asyncio.Lock()
 
     async def check_access(self) -> None:
         """Raise if we may not publish. During an alarm, wait until it clears."""
-        async with self._turn:
+        async with self._one_at_a_time:
             await self._publish(size=1)
 
     async def check_size(self, size: int) -> None:
         """Raise `TooLargeError` if the broker would close a channel over a message this large."""
-        async with self._turn:
+        async with self._one_at_a_time:
             if size > self.proven_size and self._limit is None:
                 rounded_up = max(_SMALLEST_SIZE_TRIED, 2 ** (size - 1).bit_length())
                 try:
@@ -43,7 +43,7 @@ class DryRun:
 
     async def _publish(self, size: int) -> None:
         if self._channel is None:
-            self._channel = await self._link.channel(confirms=False)
+            self._channel = await self._connection.channel(confirms=False)
             await self._channel.tx_select()
         try:
             await self._channel.basic_publish(bytes(size), wait=False)

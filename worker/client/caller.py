@@ -5,6 +5,7 @@ import logging
 
 from aiormq.abc import ChannelFrame, DeliveredMessage
 
+from ..amqp.connection import backoff, current_urls
 from ..amqp.errors import (
     ALARM,
     AccessRefusedError,
@@ -14,7 +15,6 @@ from ..amqp.errors import (
     TooLargeError,
     translated_errors,
 )
-from ..amqp.link import backoff, current_urls
 from ..amqp.tasks import spawn
 from ..config import BrokerSettings
 from ..wire.errors import too_large
@@ -85,7 +85,7 @@ class Caller:
     async def _explain_timeout(self, line: Line | None, seconds: float) -> FormatterError:
         if line is None:
             return ConnectionLostError(self._outage)
-        cause = ALARM if await line.link.is_blocked() else None
+        cause = ALARM if await line.broker.is_blocked() else None
         cause = cause or f"is a worker consuming {self._settings.queue}?"
         return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 

@@ -12,6 +12,7 @@ from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 from yarl import URL
 
+from ..amqp.connection import BrokerConnection, on_close
 from ..amqp.errors import (
     AccessRefusedError,
     ConnectionLostError,
@@ -20,7 +21,6 @@ from ..amqp.errors import (
     TooLargeError,
     translated_errors,
 )
-from ..amqp.link import Link, on_close
 from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, publish
 from ..amqp.tasks import spawn
 from .call import Call
@@ -45,8 +45,8 @@ class _Waiting:
 
 
 class Line:
-    def __init__(self, link: Link, channel: Channel, queue: str) -> None:
-        self.link = link
+    def __init__(self, broker: BrokerConnection, channel: Channel, queue: str) -> None:
+        self.broker = broker
         self.failure: FormatterError | None = None
         self._channel = channel
         self._queue = queue
@@ -58,25 +58,25 @@ class Line:
 
     @classmethod
     async def open(cls, urls: Sequence[URL], queue: str) -> Self:
-        link = await Link.open(urls, "client", _HEARTBEAT_SECONDS)
+        broker = await BrokerConnection.open(urls, "client", _HEARTBEAT_SECONDS)
         try:
             with translated_errors():
-                line = cls(link, await link.channel(), queue)
+                line = cls(broker, await broker.channel(), queue)
                 await line._channel.basic_consume(DIRECT_REPLY_TO, line._on_reply, no_ack=True)
         except BaseException:
-            await link.close()
+            await broker.close()
             raise
         return line
 
     async def close(self) -> None:
         is_healthy = self.failure is None or isinstance(self.failure, TooLargeError)
         self._fail(ConnectionLostError("the client was closed"))
-        await self.link.close(politely=is_healthy)
+        await self.broker.close(politely=is_healthy)
         self._guard.cancel()
 
     async def is_working(self) -> bool:
         if self._silent_since and time.monotonic() - self._silent_since > _SILENCE_SECONDS:
-            if await self.link.is_blocked():
+            if await self.broker.is_blocked():
                 self._silent_since = time.monotonic()
             else:
                 self._fail(ConnectionLostError("the broker went silent"))
@@ -108,7 +108,9 @@ class Line:
         )
         try:
             async with self._places:
-                await self.link.unblocked()  # or bodies would pile up for as long as an alarm lasts
+                await (
+                    self.broker.unblocked()
+                )  # or bodies would pile up for as long as an alarm lasts
                 # From here on, never cancelled: aiormq's channel dies if the message is returned.
                 waiting.is_publishing = True
                 self._silent_since = self._silent_since or time.monotonic()
@@ -145,8 +147,8 @@ class Line:
         try:
             await self._channel.closing
         except asyncio.CancelledError:
-            if self.failure is None and await self.link.is_blocked():
-                self.link.abort()
+            if self.failure is None and await self.broker.is_blocked():
+                self.broker.abort()
             raise
 
 

@@ -15,6 +15,7 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
+from ..amqp.connection import backoff
 from ..amqp.errors import (
     TRANSPORT_ERRORS,
     ConnectionLostError,
@@ -23,7 +24,6 @@ from ..amqp.errors import (
     TooLargeError,
 )
 from ..amqp.letters import as_dead_letter
-from ..amqp.link import backoff
 from ..amqp.publishing import PERSISTENT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings

@@ -6,7 +6,7 @@ import time
 from importlib.metadata import version
 from typing import Final
 
-from ..amqp.link import address
+from ..amqp.connection import address
 from ..config import PREFIX, Settings, SettingsError, misspelt_settings
 from ..formatting.markup import DEFAULT_NOTICE
 from ..formatting.nonce import DEFAULT_NONCE_BYTES

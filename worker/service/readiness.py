@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
+from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
 from ..amqp.errors import ALARM
-from ..amqp.link import Link
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from .acks import Acks
@@ -24,7 +24,9 @@ async def keep_probing(dry_run: DryRun) -> None:
         await dry_run.check_access()
 
 
-async def obstacles(outbound: Link, acks: Acks, monitor: Monitor) -> AsyncIterator[str | None]:
+async def obstacles(
+    outbound: BrokerConnection, acks: Acks, monitor: Monitor
+) -> AsyncIterator[str | None]:
     """Yield the reason whenever the broker starts to hold replies up, and None when it stops."""
     reported, settled = None, acks.settled
     stalled_since = busy_since = time.monotonic()

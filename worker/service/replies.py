@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from aiormq import Channel
 from pamqp.commands import Basic
 
+from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
-from ..amqp.link import Link
 from ..amqp.publishing import DIRECT_REPLY_PREFIX, publish
 from ..config import Settings
 from .acks import Acks
@@ -46,14 +46,18 @@ class _Lease:
 class Publisher:
     """Publishes on its own connection, since an alarm would block any acks that shared it."""
 
-    def __init__(self, settings: Settings, link: Link, channel: Channel, dry_run: DryRun) -> None:
+    def __init__(
+        self, settings: Settings, connection: BrokerConnection, channel: Channel, dry_run: DryRun
+    ) -> None:
         self._settings = settings
-        self._link = link
+        self._connection = connection
         self._dry_run = dry_run
         self._leases: dict[str, _Lease] = {}
         self._spare: asyncio.Queue[Channel] = asyncio.Queue()
         self._spare.put_nowait(channel)
-        self._may_open = link.max_channels - 2  # the dry run has one, and `channel` is another
+        self._may_open = (
+            connection.max_channels - 2
+        )  # the dry run has one, and `channel` is another
         self._one_dead_letter = asyncio.Lock()
 
     async def send(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
@@ -83,7 +87,7 @@ class Publisher:
         while True:
             settled = acks.settled
             await asyncio.sleep(1)
-            if await self._link.is_blocked():
+            if await self._connection.is_blocked():
                 continue
             for key, lease in list(self._leases.items()):
                 if lease.channel is None or key == self._settings.dead_queue:
@@ -108,7 +112,7 @@ class Publisher:
         async with lease.opening:
             if lease.channel is None and self._may_open > 0:
                 self._may_open -= 1
-                lease.channel = await self._link.channel()
+                lease.channel = await self._connection.channel()
             lease.channel = lease.channel or await self._spare.get()
             return lease.channel
 

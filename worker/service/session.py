@@ -10,9 +10,9 @@ from typing import Any
 
 from aiormq import Channel
 
+from ..amqp.connection import BrokerConnection, address, current_urls, flush_acks, on_close
 from ..amqp.dry_run import DryRun
 from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
-from ..amqp.link import Link, address, current_urls, flush_acks, on_close
 from ..amqp.topology import prepare_queues
 from ..config import Settings
 from ..observe.logs import log
@@ -44,8 +44,8 @@ class Session:
         urls.rotate(-first_url)
         with translated_errors():
             async with (
-                await Link.open(urls, "consumer") as inbound,
-                await Link.open([inbound.url], "publisher") as outbound,
+                await BrokerConnection.open(urls, "consumer") as inbound,
+                await BrokerConnection.open([inbound.url], "publisher") as outbound,
             ):
                 self.connected = True
                 channel = await inbound.channel(confirms=False)
@@ -75,7 +75,7 @@ class Session:
         self._tasks.append(asyncio.create_task(work))
         self._tasks[-1].add_done_callback(end_on_failure)
 
-    async def _consume(self, channel: Channel, outbound: Link, acks: Acks) -> None:
+    async def _consume(self, channel: Channel, outbound: BrokerConnection, acks: Acks) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
         # Take no request until we can reply, since each one given back nears its delivery limit.
@@ -117,7 +117,7 @@ class Session:
     def _report(self, reason: str | None) -> None:
         self._monitor.not_ready_reason = "stopping" if self._stopping.is_set() else reason
 
-    async def _check_publishing(self, outbound: Link, acks: Acks) -> None:
+    async def _check_publishing(self, outbound: BrokerConnection, acks: Acks) -> None:
         """Report not ready while replies are held up. That passes, so the session goes on."""
         async for problem in obstacles(outbound, acks, self._monitor):
             self._report(problem or (None if self.consuming else "starting"))

@@ -5,8 +5,8 @@ import gc
 import itertools
 import time
 
+from ..amqp.connection import backoff
 from ..amqp.errors import AccessRefusedError, FormatterError
-from ..amqp.link import backoff
 from ..config import Settings
 from ..observe.logs import log
 from ..observe.monitor import Monitor

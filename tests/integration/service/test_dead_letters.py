@@ -9,8 +9,8 @@ from pamqp.commands import Basic
 from harness.broker import running_broker
 from tests.support.faults import on_marked_request, patched
 from tests.support.stage import NONCE, Stage, get, request
+from worker.amqp.connection import BrokerConnection
 from worker.amqp.errors import QueueFullError, QueueNotFoundError
-from worker.amqp.link import Link
 from worker.amqp.publishing import publish
 from worker.config import parse_urls
 
@@ -60,8 +60,8 @@ async def test_an_undeliverable_body_is_freed_without_the_garbage_collector(stag
     full = stage.own_queue("full", **{"x-max-length": 0, "x-overflow": "reject-publish"})
     body = bytes(1000)
     references = sys.getrefcount(body)
-    async with await Link.open(parse_urls(stage.broker.url), "test") as link:
-        channel = await link.channel()
+    async with await BrokerConnection.open(parse_urls(stage.broker.url), "test") as connection:
+        channel = await connection.channel()
         for queue, refusal in {"nowhere": QueueNotFoundError, full: QueueFullError}.items():
             gc.collect()  # so that no other collection is due
             with pytest.raises(refusal):

@@ -27,9 +27,9 @@ _HEARTBEAT_SECONDS = 5
 _CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 2
 _ACK_LINGER_SECONDS = 0.25
-# By default aiormq's queues hold ten frames. Switching between its tasks then costs a sixth of a
-# worker's CPU, and a write to the full queue of a dead connection never returns. Our own limits on
-# messages in flight bound these queues instead.
+# By default aiormq's frame queues hold ten frames. At that size, switching between its tasks costs
+# a sixth of a worker's CPU, and a write to a dead connection's full queue never returns. So we
+# lift the limit, and rely on our own limits on messages in flight.
 _UNBOUNDED = 0
 
 
@@ -55,31 +55,31 @@ def on_close(channel: Channel, callback: Callable[[FormatterError], object]) -> 
 async def flush_acks(channel: Channel, queue: str) -> None:
     """Call before closing, or the last acks may be lost and their requests answered twice.
 
-    The broker does not answer an ack, so a passive declare proves that it has read them. The pause
-    is for quorum queues, whose channel holds acks back while it has many commands outstanding.
+    The broker never answers an ack, but its answer to a later declare proves that it has read them.
+    Pause first, because a channel holds acks back while a quorum queue has many commands pending.
     """
     await asyncio.sleep(_ACK_LINGER_SECONDS)
     await channel.queue_declare(queue, passive=True)
 
 
 def current_urls(settings: BrokerSettings) -> tuple[URL, ...]:
-    """For a reconnect. A file that is being replaced is an outage, and no reason to exit."""
+    """Read the URLs again. An unreadable file may be mid-rotation, so treat it as an outage."""
     try:
         return settings.urls
     except SettingsError as error:
         raise ConnectionLostError(str(error)) from None
 
 
-class Link:
+class BrokerConnection:
     def __init__(
         self, connection: aio_pika.abc.AbstractConnection, socket: asyncio.Transport, url: URL
     ) -> None:
         assert connection.transport is not None
-        self._connection = connection
+        self._aio_pika = connection
         self._socket = socket
-        self._underlay = connection.transport.connection
+        self._aiormq = connection.transport.connection
         # The public way to size this queue is a class attribute, which the host program shares.
-        self._underlay.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
+        self._aiormq.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
         self.url = url
 
     @classmethod
@@ -103,17 +103,17 @@ class Link:
         )
 
     async def channel(self, *, confirms: bool = True) -> Channel:
-        """The underlying channel: aio-pika's own message type is slow and refuses odd input."""
-        if self._underlay.is_closed:
+        """Open an aiormq channel. aio-pika's wrapper is slower, and refuses some valid messages."""
+        if self._aiormq.is_closed:
             raise translate(None)
-        channel = await self._underlay.channel(
+        channel = await self._aiormq.channel(
             publisher_confirms=confirms, on_return_raises=True, frame_buffer_size=_UNBOUNDED
         )
         return cast(Channel, channel)
 
     @property
     def max_channels(self) -> int:
-        return self._underlay.connection_tune.channel_max or 2**16 - 1
+        return self._aiormq.connection_tune.channel_max or 2**16 - 1
 
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
@@ -125,11 +125,11 @@ class Link:
         return False
 
     async def unblocked(self) -> None:
-        await self._underlay.ready()
+        await self._aiormq.ready()
 
     async def close(self, *, politely: bool = True) -> None:
         """A blocked or silent broker never answers a close, so in the end the socket is dropped."""
-        closing = spawn(self._connection.close())
+        closing = spawn(self._aio_pika.close())
         try:
             if politely and not await self.is_blocked():
                 await asyncio.wait([closing], timeout=_CLOSE_SECONDS)
@@ -140,8 +140,8 @@ class Link:
     def abort(self) -> None:
         """Drop the socket, and free whatever still waits to be written to it."""
         self._socket.abort()
-        while not self._underlay.write_queue.empty():
-            self._underlay.write_queue.get_nowait()
+        while not self._aiormq.write_queue.empty():
+            self._aiormq.write_queue.get_nowait()
 
     async def __aenter__(self) -> Self:
         return self
