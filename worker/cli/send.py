@@ -16,8 +16,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from .. import config
 from ..amqp.errors import FormatterError
 from ..amqp.tasks import spawn
-from ..client.call import Call
-from ..client.caller import Caller
+from ..client.reconnecting_rpc import ReconnectingRpc
+from ..client.rpc_request import RpcRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..wire.correlation import new_correlation_id
 from .exits import Exit, Failure
@@ -28,7 +28,7 @@ from .request_files import RequestFile, Source, file_argument
 
 _WINDOW = 64
 
-_Call = tuple[Source, asyncio.Task[bytes]]
+_InFlight = tuple[Source, asyncio.Task[bytes]]
 
 
 @click.command("send")
@@ -62,37 +62,38 @@ def command(file: IO[bytes], as_json: bool, timeout: float) -> Exit:
 async def _send_all(
     settings: config.Settings, file: RequestFile, report: Report, timeout: float
 ) -> None:
-    caller = Caller(settings)
-    calls: asyncio.Queue[_Call | Exception | None] = asyncio.Queue()
+    rpc = ReconnectingRpc(settings)
+    in_flight: asyncio.Queue[_InFlight | Exception | None] = asyncio.Queue()
     window = threading.Semaphore(_WINDOW)
 
     def enqueue(item: Source | Exception | None) -> None:
         if isinstance(item, Source):
-            call = Call(item.body, timeout, new_correlation_id(), {})
-            calls.put_nowait((item, spawn(caller.call(call))))
+            request = RpcRequest(item.body, timeout, new_correlation_id(), {})
+            in_flight.put_nowait((item, spawn(rpc.send(request))))
         else:
-            calls.put_nowait(item)
+            in_flight.put_nowait(item)
 
-    await caller.connect()
+    await rpc.connect()
     started = time.monotonic()
     try:
         _read_in_background(file.requests(), window, enqueue)
         with _progress_bar() as bar:
             progress = bar.add_task("", total=file.size())
-            while (item := await calls.get()) is not None:
+            while (item := await in_flight.get()) is not None:
                 if isinstance(item, Exception):
                     raise item
-                source, call = item
+                source, reply = item
                 place = file.place(source)
                 try:
-                    await asyncio.to_thread(report.add, place, await call)  # a pager may block it
+                    # Print on a thread, since a pager can block the write.
+                    await asyncio.to_thread(report.add, place, await reply)
                 except FormatterError as error:
                     raise Failure(f"{place}: {error}", Exit.BROKER) from None
                 window.release()
                 answered = f"{report.formatted + report.refused:,} answered"
                 bar.update(progress, advance=len(source.body), description=answered)
     finally:
-        await caller.close()
+        await rpc.close()
     seconds = time.monotonic() - started
     tell(f"{report.formatted:,} formatted, {report.refused:,} refused, in {seconds:.1f} s")
 

@@ -8,8 +8,8 @@ from typing import Self
 from ..amqp.errors import ConnectionLostError, FormatterError
 from ..limits import MAX_INLINE_BYTES
 from ..wire.reply import FormatReply
-from .call import BaseClient, Request, RequestId
-from .caller import Caller
+from .base import BaseClient, Request, RequestId
+from .reconnecting_rpc import ReconnectingRpc
 
 _OPENED_ELSEWHERE = (
     "this client was opened in another {}; open one here, or use BlockingFormatterClient,"
@@ -24,30 +24,30 @@ class FormatterClient(BaseClient):
     in seconds, for calls that give none.
     """
 
-    _caller: Caller | None = None
+    _rpc: ReconnectingRpc | None = None
     _opened_in: tuple[int, asyncio.AbstractEventLoop] | None = None
 
     async def open(self) -> None:
         """Connect, or raise `FormatterError`. The client then belongs to this loop and process."""
-        if self._handle_locally or (self._caller and self._opened_in == _here()):
+        if self._handle_locally or (self._rpc and self._opened_in == _process_and_loop()):
             return
-        self._caller, self._opened_in = (caller := Caller(self._settings)), _here()
+        self._rpc, self._opened_in = (rpc := ReconnectingRpc(self._settings)), _process_and_loop()
         try:
-            await caller.connect()
+            await rpc.connect()
         except BaseException:
             await self.close()
             raise
 
     async def close(self) -> None:
         """Calls in flight raise `ConnectionLostError`."""
-        caller, self._caller = self._caller, None
-        if caller is None or self._opened_in is None:
+        rpc, self._rpc = self._rpc, None
+        if rpc is None or self._opened_in is None:
             return
         process, loop = self._opened_in
-        if self._opened_in == _here():
-            await caller.close()
+        if self._opened_in == _process_and_loop():
+            await rpc.close()
         elif process == os.getpid() and loop.is_running():
-            asyncio.run_coroutine_threadsafe(caller.close(), loop)
+            asyncio.run_coroutine_threadsafe(rpc.close(), loop)
 
     async def __aenter__(self) -> Self:
         await self.open()
@@ -69,21 +69,21 @@ class FormatterClient(BaseClient):
         A request still queued after `timeout` expires. `trace_context` defaults to that of the
         active OpenTelemetry span. The request's correlation id starts with `request_id`.
         """
-        call = self._call(request, timeout, trace_context, request_id)
+        prepared = self._prepare(request, timeout, trace_context, request_id)
         if self._handle_locally is None:
-            return call.reply(await self._own_caller().call(call))
-        if len(call.body) > MAX_INLINE_BYTES:
-            return call.reply(await asyncio.to_thread(self._handle_locally, call.body))
-        return call.reply(self._handle_locally(call.body))
+            return prepared.reply_from(await self._usable_rpc().send(prepared))
+        if len(prepared.body) > MAX_INLINE_BYTES:
+            return prepared.reply_from(await asyncio.to_thread(self._handle_locally, prepared.body))
+        return prepared.reply_from(self._handle_locally(prepared.body))
 
-    def _own_caller(self) -> Caller:
-        if self._caller is None or self._opened_in is None:
+    def _usable_rpc(self) -> ReconnectingRpc:
+        if self._rpc is None or self._opened_in is None:
             raise ConnectionLostError("the client is not open; use `async with`, or await open()")
-        if self._opened_in != _here():
+        if self._opened_in != _process_and_loop():
             place = "event loop" if self._opened_in[0] == os.getpid() else "process"
             raise FormatterError(_OPENED_ELSEWHERE.format(place))
-        return self._caller
+        return self._rpc
 
 
-def _here() -> tuple[int, asyncio.AbstractEventLoop]:
+def _process_and_loop() -> tuple[int, asyncio.AbstractEventLoop]:
     return os.getpid(), asyncio.get_running_loop()

@@ -11,8 +11,9 @@ from typing import Self
 from ..amqp.errors import ConnectionLostError
 from ..config import BrokerSettings
 from ..wire.reply import FormatReply
-from .call import BaseClient, Call, Request, RequestId
-from .caller import Caller
+from .base import BaseClient, Request, RequestId
+from .reconnecting_rpc import ReconnectingRpc
+from .rpc_request import RpcRequest
 
 
 class BlockingFormatterClient(BaseClient):
@@ -31,18 +32,18 @@ class BlockingFormatterClient(BaseClient):
         request_id: RequestId | None = None,
     ) -> FormatReply:
         """As `FormatterClient.format`."""
-        call = self._call(request, timeout, trace_context, request_id)
+        prepared = self._prepare(request, timeout, trace_context, request_id)
         if self._handle_locally:
-            return call.reply(self._handle_locally(call.body))
+            return prepared.reply_from(self._handle_locally(prepared.body))
         process = os.getpid()
         thread = self._threads.get(process) or self._threads.setdefault(
             process, _LoopThread(self._settings)
         )
-        return call.reply(thread.call(call))
+        return prepared.reply_from(thread.send(prepared))
 
     def close(self) -> None:
         """Calls in flight raise `ConnectionLostError`. A later call connects again."""
-        _close_own(self._threads)
+        _stop_own_thread(self._threads)
 
     def __enter__(self) -> Self:
         return self
@@ -51,12 +52,12 @@ class BlockingFormatterClient(BaseClient):
         self.close()
 
     def _set_up(self) -> None:
-        # By process id: a forked child must never touch its parent's thread or locks.
+        # Keyed by process id, since a forked child must never touch its parent's thread or locks.
         self._threads: dict[int, _LoopThread] = {}
-        weakref.finalize(self, _close_own, self._threads)
+        weakref.finalize(self, _stop_own_thread, self._threads)
 
 
-def _close_own(threads: "dict[int, _LoopThread]") -> None:
+def _stop_own_thread(threads: "dict[int, _LoopThread]") -> None:
     if thread := threads.get(os.getpid()):
         thread.stop()
 
@@ -67,18 +68,18 @@ class _LoopThread:
     def __init__(self, settings: BrokerSettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
-        self._running: tuple[threading.Thread, asyncio.Future[None], Caller] | None = None
+        self._running: tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc] | None = None
 
-    def call(self, call: Call) -> bytes:
+    def send(self, request: RpcRequest) -> bytes:
         with self._lock:  # so that no call is handed to a loop that has been told to stop
-            _, stop, caller = self._running = self._running or self._start()
-            answer = asyncio.run_coroutine_threadsafe(caller.call(call), stop.get_loop())
+            _, stop, rpc = self._running = self._running or self._start()
+            reply = asyncio.run_coroutine_threadsafe(rpc.send(request), stop.get_loop())
         try:
-            return answer.result()
+            return reply.result()
         except concurrent.futures.CancelledError:
             raise ConnectionLostError("the client was closed") from None
         finally:
-            answer.cancel()  # after Ctrl-C, or a task runner's time limit
+            reply.cancel()  # in case Ctrl-C or a task runner's time limit ended the wait
 
     def stop(self) -> None:
         with self._lock:
@@ -86,16 +87,17 @@ class _LoopThread:
         if running:
             thread, stop, _ = running
             stop.get_loop().call_soon_threadsafe(stop.set_result, None)
-            if thread is not threading.current_thread():  # the collector may run on any thread
+            # Garbage collection can call this on the loop's own thread, which cannot join itself.
+            if thread is not threading.current_thread():
                 thread.join()
 
-    def _start(self) -> tuple[threading.Thread, asyncio.Future[None], Caller]:
-        loop, caller = asyncio.new_event_loop(), Caller(self._settings)
+    def _start(self) -> tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc]:
+        loop, rpc = asyncio.new_event_loop(), ReconnectingRpc(self._settings)
         stop: asyncio.Future[None] = loop.create_future()
 
         async def until_stopped() -> None:
             await stop
-            await caller.close()
+            await rpc.close()
 
         def run() -> None:
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
@@ -103,4 +105,4 @@ class _LoopThread:
 
         thread = threading.Thread(target=run, name="ibex-formatter client", daemon=True)
         thread.start()
-        return thread, stop, caller
+        return thread, stop, rpc

@@ -1,4 +1,7 @@
-"""One connection, and the calls whose replies can only come through it, by direct reply-to."""
+"""Publish requests on one connection, and match each reply to the call that waits for it.
+
+Replies come by direct reply-to, so they can only arrive on the connection that sent the request.
+"""
 
 import asyncio
 import math
@@ -23,11 +26,11 @@ from ..amqp.errors import (
 )
 from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, publish
 from ..amqp.tasks import spawn
-from .call import Call
+from .rpc_request import RpcRequest
 
 # Long, because a caller may block its loop for as long as a model takes to answer.
 _HEARTBEAT_SECONDS = 60
-# So a dead network is noticed in another way: no request is confirmed for this long.
+# That is slow to reveal a dead network, so also reconnect after this long without a confirm.
 _SILENCE_SECONDS = 15
 # aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
 _MAX_UNCONFIRMED = 256
@@ -38,22 +41,22 @@ class NotConfirmedError(ConnectionLostError):
 
 
 @dataclass(slots=True, repr=False)
-class _Waiting:
-    answer: asyncio.Future[bytes | Exception]
+class _PendingCall:
+    reply: asyncio.Future[bytes | Exception]
     is_publishing: bool = False
     is_confirmed: bool = False
 
 
-class Line:
+class RpcConnection:
     def __init__(self, broker: BrokerConnection, channel: Channel, queue: str) -> None:
         self.broker = broker
         self.failure: FormatterError | None = None
         self._channel = channel
         self._queue = queue
-        self._waiting: dict[str | None, _Waiting] = {}
-        self._places = asyncio.Semaphore(_MAX_UNCONFIRMED)
+        self._pending: dict[str | None, _PendingCall] = {}
+        self._publish_slots = asyncio.Semaphore(_MAX_UNCONFIRMED)
         self._silent_since: float | None = None
-        self._guard = spawn(self._abort_if_the_loop_ends())
+        self._loop_watcher = spawn(self._abort_if_the_loop_ends())
         on_close(channel, self._fail)
 
     @classmethod
@@ -61,18 +64,20 @@ class Line:
         broker = await BrokerConnection.open(urls, "client", _HEARTBEAT_SECONDS)
         try:
             with translated_errors():
-                line = cls(broker, await broker.channel(), queue)
-                await line._channel.basic_consume(DIRECT_REPLY_TO, line._on_reply, no_ack=True)
+                connection = cls(broker, await broker.channel(), queue)
+                await connection._channel.basic_consume(
+                    DIRECT_REPLY_TO, connection._on_reply, no_ack=True
+                )
         except BaseException:
             await broker.close()
             raise
-        return line
+        return connection
 
     async def close(self) -> None:
         is_healthy = self.failure is None or isinstance(self.failure, TooLargeError)
         self._fail(ConnectionLostError("the client was closed"))
         await self.broker.close(politely=is_healthy)
-        self._guard.cancel()
+        self._loop_watcher.cancel()
 
     async def is_working(self) -> bool:
         if self._silent_since and time.monotonic() - self._silent_since > _SILENCE_SECONDS:
@@ -82,68 +87,67 @@ class Line:
                 self._fail(ConnectionLostError("the broker went silent"))
         return self.failure is None
 
-    async def call(self, call: Call) -> bytes:
-        waiting = _Waiting(asyncio.get_running_loop().create_future())
-        self._waiting[call.correlation_id] = waiting
-        sending = spawn(self._send(call, waiting))
+    async def send(self, request: RpcRequest) -> bytes:
+        pending = _PendingCall(asyncio.get_running_loop().create_future())
+        self._pending[request.correlation_id] = pending
+        publishing = spawn(self._publish(request, pending))
         try:
-            result = await waiting.answer
+            result = await pending.reply
         finally:
-            del self._waiting[call.correlation_id]
-            if not waiting.is_publishing:
-                sending.cancel()
+            del self._pending[request.correlation_id]
+            if not pending.is_publishing:
+                publishing.cancel()
         if isinstance(result, bytes):
             return result
         raise result
 
-    async def _send(self, call: Call, waiting: _Waiting) -> None:
+    async def _publish(self, request: RpcRequest, pending: _PendingCall) -> None:
         properties = Basic.Properties(
             content_type="application/json",
             delivery_mode=PERSISTENT,
-            correlation_id=call.correlation_id,
-            message_id=call.correlation_id,
+            correlation_id=request.correlation_id,
+            message_id=request.correlation_id,
             reply_to=DIRECT_REPLY_TO,
-            expiration=str(math.ceil(call.timeout * 1000)),
-            headers=call.headers or None,
+            expiration=str(math.ceil(request.timeout * 1000)),
+            headers=request.headers or None,
         )
         try:
-            async with self._places:
-                await (
-                    self.broker.unblocked()
-                )  # or bodies would pile up for as long as an alarm lasts
-                # From here on, never cancelled: aiormq's channel dies if the message is returned.
-                waiting.is_publishing = True
+            async with self._publish_slots:
+                # Wait out an alarm here, or the bodies would pile up in aiormq's write queue.
+                await self.broker.unblocked()
+                # Forbid cancelling: aiormq's channel dies if a cancelled publish is then returned.
+                pending.is_publishing = True
                 self._silent_since = self._silent_since or time.monotonic()
                 try:
                     with translated_errors():
-                        await publish(self._channel, self._queue, call.body, properties)
+                        await publish(self._channel, self._queue, request.body, properties)
                 finally:
                     self._silent_since = None
-            waiting.is_confirmed = True
+            pending.is_confirmed = True
         except QueueNotFoundError as error:
-            _settle(waiting, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
+            _settle(pending, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
         except (ConnectionLostError, TooLargeError) as error:
             self._fail(error)
         except Exception as error:
-            _settle(waiting, error)
+            _settle(pending, error)
 
     async def _on_reply(self, reply: DeliveredMessage) -> None:
-        # A late or second reply finds nobody waiting, and is dropped.
-        if waiting := self._waiting.get(reply.header.properties.correlation_id):
-            _settle(waiting, reply.body)
+        # A late or second reply finds no pending call, and is dropped.
+        if pending := self._pending.get(reply.header.properties.correlation_id):
+            _settle(pending, reply.body)
 
     def _fail(self, cause: FormatterError) -> None:
         cause = self.failure = self.failure or cause
-        for waiting in self._waiting.values():
+        for pending in self._pending.values():
             if isinstance(cause, TooLargeError):
-                _settle(waiting, TooLargeError(cause.limit))
-            elif waiting.is_confirmed or isinstance(cause, AccessRefusedError):
-                _settle(waiting, type(cause)(*cause.args))
+                _settle(pending, TooLargeError(cause.limit))
+            elif pending.is_confirmed or isinstance(cause, AccessRefusedError):
+                _settle(pending, type(cause)(*cause.args))
             else:
-                _settle(waiting, NotConfirmedError(*cause.args))
+                _settle(pending, NotConfirmedError(*cause.args))
 
     async def _abort_if_the_loop_ends(self) -> None:
-        """asyncio.run waits for aiormq's tasks, which would wait for a blocked broker."""
+        """Drop a blocked connection at exit, or asyncio.run would hang on aiormq's tasks."""
         try:
             await self._channel.closing
         except asyncio.CancelledError:
@@ -152,6 +156,6 @@ class Line:
             raise
 
 
-def _settle(waiting: _Waiting, result: bytes | Exception) -> None:
-    if not waiting.answer.done():
-        waiting.answer.set_result(result)
+def _settle(pending: _PendingCall, result: bytes | Exception) -> None:
+    if not pending.reply.done():
+        pending.reply.set_result(result)

@@ -1,20 +1,17 @@
-"""What all four clients share: their arguments, and the way from a request to a reply or error."""
+"""What the async and blocking clients share: their settings, and the checks on their arguments."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 from uuid import UUID
 
 from .. import config
-from ..amqp.errors import FormatterError
 from ..formatting.types import FormatRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
 from ..wire.correlation import new_correlation_id
-from ..wire.reply import FormatReply
 from .encoding import encode_request
-from .errors import RequestRefusedError, read_reply
+from .rpc_request import RpcRequest
 
 Request = Mapping[str, Any] | FormatRequest
 RequestId = str | int | UUID
@@ -22,27 +19,6 @@ RequestId = str | int | UUID
 _DEFAULT_TIMEOUT = 10
 _MAX_REQUEST_ID_BYTES = 200  # a correlation id has at most 255
 _MAX_HEADERS_LENGTH = 3 * MAX_HEADER_LENGTH + 100
-
-
-@dataclass(slots=True, repr=False)
-class Call:
-    body: bytes
-    timeout: float
-    correlation_id: str
-    headers: dict[str, Any]
-
-    def reply(self, answer: bytes) -> FormatReply:
-        """Return the reply that `answer` holds, or raise the error that it holds."""
-        try:
-            reply = read_reply(answer)
-            if reply.status == "error":
-                error = reply.error
-                raise RequestRefusedError(error.code, error.message, error.details, reply.metadata)
-        except FormatterError as failure:
-            failure.correlation_id = self.correlation_id
-            raise
-        reply._correlation_id = self.correlation_id
-        return reply
 
 
 class BaseClient:
@@ -60,7 +36,7 @@ class BaseClient:
         self._set_up()
 
     def _set_up(self) -> None:
-        """For a subclass's own state, so that it need not repeat these arguments."""
+        """Subclasses set up their state here, so that they need not repeat `__init__`."""
 
     @classmethod
     def local(cls) -> Self:
@@ -72,14 +48,14 @@ class BaseClient:
         client._handle_locally = lambda body: handler.handle(body).body
         return client
 
-    def _call(
+    def _prepare(
         self,
         request: Request,
         timeout: float | None,
         trace_context: Mapping[str, str] | None,
         request_id: RequestId | None,
-    ) -> Call:
-        return Call(
+    ) -> RpcRequest:
+        return RpcRequest(
             encode_request(request),
             self._timeout if timeout is None else _checked_timeout(timeout),
             new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
@@ -88,9 +64,9 @@ class BaseClient:
 
 
 def _checked_url(url: str) -> str:
-    """Here, since an error from the settings would blame the environment variable."""
+    """Check it before the settings do, since their error would name the environment variable."""
     try:
-        if isinstance(url, str):  # a SecretStr works too
+        if isinstance(url, str):  # a SecretStr is accepted too, and the settings check it
             config.parse_urls(url)
     except ValueError as error:
         raise config.SettingsError(f"the argument url: {error}") from None
@@ -114,11 +90,11 @@ def _checked_timeout(timeout: float) -> float:
 
 
 def _headers(trace_context: Mapping[str, str | None]) -> dict[str, str]:
-    """The broker would close the connection over headers that do not fit one frame."""
+    """Keep the headers small: the broker closes the connection if they do not fit one frame."""
     given = {name: value for name, value in trace_context.items() if value is not None}
     if not all(isinstance(text, str) for text in (*given, *given.values())):
         raise TypeError("trace_context must map strings to strings")
-    # An oversized value may be an outsider's, and the worker would drop it too.
+    # Drop an oversized value, as the worker would. It may come from outside, so it must not raise.
     headers = {name: value for name, value in given.items() if len(value) <= MAX_HEADER_LENGTH}
     if len("".join([*headers, *headers.values()]).encode()) > _MAX_HEADERS_LENGTH:
         raise ValueError(f"trace_context must be at most {_MAX_HEADERS_LENGTH:,} bytes in all")

@@ -1,4 +1,4 @@
-"""Carry calls through the broker, replacing the connection whenever it fails."""
+"""Send each request within its timeout, replacing the connection whenever it fails."""
 
 import asyncio
 import logging
@@ -19,28 +19,28 @@ from ..amqp.tasks import spawn
 from ..config import BrokerSettings
 from ..wire.errors import too_large
 from ..wire.reply import write_refusal
-from .call import Call
-from .line import Line, NotConfirmedError
+from .rpc_connection import NotConfirmedError, RpcConnection
+from .rpc_request import RpcRequest
 
 
-class Caller:
+class ReconnectingRpc:
     def __init__(self, settings: BrokerSettings) -> None:
         self._settings = settings
-        self._line: Line | None = None
+        self._connection: RpcConnection | None = None
         self._connecting: asyncio.Task[None] | None = None
-        self._outage = "the broker did not accept a connection in time"
+        self._outage_reason = "the broker did not accept a connection in time"
         self._is_closed = False
         self._max_bytes = settings.max_request_bytes
         for name in ("aiormq.channel", "aiormq.connection"):
             logging.getLogger(name).addFilter(_withhold_bodies)
 
-    async def connect(self) -> Line:
-        """Return a working connection. Only one that has worked before is waited for."""
+    async def connect(self) -> RpcConnection:
+        """Return a working connection. The first connection fails at once; reconnections retry."""
         while not self._is_closed:
-            if self._line and await self._line.is_working():
-                return self._line
+            if self._connection and await self._connection.is_working():
+                return self._connection
             if self._connecting is None or self._connecting.done():
-                self._connecting = spawn(self._replace_line())
+                self._connecting = spawn(self._replace_connection())
             with translated_errors():
                 await asyncio.shield(self._connecting)
         raise ConnectionLostError("the client was closed")
@@ -50,58 +50,62 @@ class Caller:
         if self._connecting:
             self._connecting.cancel()
             await asyncio.wait([self._connecting])
-        if line := self._line:
-            self._line = None
-            await line.close()
+        if connection := self._connection:
+            self._connection = None
+            await connection.close()
 
-    async def call(self, call: Call) -> bytes:
+    async def send(self, request: RpcRequest) -> bytes:
         """Return the body of the reply."""
-        line, was_sent, may_resend = None, False, True
+        connection, was_sent, may_resend = None, False, True
         try:
-            async with asyncio.timeout(call.timeout):
-                while len(call.body) <= self._max_bytes:
-                    line = None
-                    line = await self.connect()
+            async with asyncio.timeout(request.timeout):
+                while len(request.body) <= self._max_bytes:
+                    connection = None
+                    connection = await self.connect()
                     try:
                         was_sent = True
-                        return await line.call(call)
+                        return await connection.send(request)
                     except TooLargeError as error:
-                        # The broker closed the channel that all calls share. The others go again.
+                        # One request was over the broker's limit, which closed the shared channel.
+                        # Loop again: that one is refused below, and the others are sent again.
                         self._max_bytes = min(self._max_bytes, error.limit)
                     except NotConfirmedError as error:
                         # Most likely the connection died while idle, and we had not yet noticed.
                         if not may_resend or self._is_closed:
                             raise ConnectionLostError(*error.args) from None
                         may_resend = False
-                refusal = too_large("the request", len(call.body), self._max_bytes)
+                refusal = too_large("the request", len(request.body), self._max_bytes)
                 return write_refusal(refusal, None, self._max_bytes)
         except FormatterError as error:
             failure = type(error)(*error.args)  # a copy, since many calls may share one cause
         except TimeoutError:
-            failure = await self._explain_timeout(line, call.timeout)
-        failure.correlation_id = call.correlation_id if was_sent else None
+            failure = await self._explain_timeout(connection, request.timeout)
+        failure.correlation_id = request.correlation_id if was_sent else None
         raise failure
 
-    async def _explain_timeout(self, line: Line | None, seconds: float) -> FormatterError:
-        if line is None:
-            return ConnectionLostError(self._outage)
-        cause = ALARM if await line.broker.is_blocked() else None
+    async def _explain_timeout(
+        self, connection: RpcConnection | None, seconds: float
+    ) -> FormatterError:
+        if connection is None:
+            return ConnectionLostError(self._outage_reason)
+        cause = ALARM if await connection.broker.is_blocked() else None
         cause = cause or f"is a worker consuming {self._settings.queue}?"
         return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 
-    async def _replace_line(self) -> None:
-        if broken := self._line:
+    async def _replace_connection(self) -> None:
+        if broken := self._connection:
             if not isinstance(broken.failure, TooLargeError):  # the next broker's limit may differ
                 self._max_bytes = self._settings.max_request_bytes
             await broken.close()
         for delay in backoff():
             try:
-                self._line = await Line.open(current_urls(self._settings), self._settings.queue)
+                urls = current_urls(self._settings)
+                self._connection = await RpcConnection.open(urls, self._settings.queue)
                 return
             except ConnectionLostError as error:
                 if not broken or isinstance(error, AccessRefusedError):
                     raise
-                self._outage = str(error)
+                self._outage_reason = str(error)
             await asyncio.sleep(delay)
 
 
