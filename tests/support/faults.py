@@ -41,7 +41,7 @@ Publisher.send = reply
 
 def stuck_after(seconds):
     """Give up on a reply queue sooner than the usual 30 s."""
-    return patched(f"from worker.service import replies; replies._STUCK_SECONDS = {seconds}")
+    return patched(f"from worker.service import stuck_queues as s; s._STUCK_SECONDS = {seconds}")
 
 
 def with_stderr(redirection):

@@ -35,7 +35,8 @@ from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from ..wire.handler import Handler, Outcome
 from .acks import Acks
-from .replies import Publisher, UnconfirmedError
+from .replies import Publisher
+from .stuck_queues import UnconfirmedError
 
 # Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
 # is only one, to bound the memory that parsing takes.
@@ -84,7 +85,7 @@ class Consumer:
     async def _answer(
         self, request: Arrival, encoding: str | None
     ) -> tuple[Outcome, DeadLetterReason | None]:
-        """Reply if possible. Returns what was formatted, and any reason for a dead letter."""
+        """Reply if possible. Return what was formatted, and any reason for a dead letter."""
         if len(request.body) <= MAX_INLINE_BYTES:
             outcome = self._handler.handle(request.body, encoding)
         else:
@@ -128,7 +129,7 @@ class Consumer:
 
     async def _on_the_thread(self, handler: Handler, body: bytes, encoding: str | None) -> Outcome:
         if len(body) > handler.max_request_bytes:
-            return handler.handle(body)  # refused unread, so it need not wait
+            return handler.handle(body)  # refusing it costs nothing, so skip the thread
         self.monitor.being_formatted += 1
         try:
             loop = asyncio.get_running_loop()

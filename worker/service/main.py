@@ -87,7 +87,7 @@ def _tracer(settings: Settings) -> Tracer | None:
 
 
 def _shown(settings: Settings) -> dict[str, object]:
-    """The settings, less what may be secret: a URL's credentials and query, and the notice."""
+    """The settings to log, without possible secrets: URL credentials and queries, the notice."""
     return {
         "brokers": [address(url) + url.raw_path for url in settings.urls],
         "settings": settings.model_dump(mode="json", exclude={"amqp_url", "notice"})

@@ -18,7 +18,7 @@ _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SEC
 
 
 async def keep_probing(dry_run: DryRun) -> None:
-    """Without this, an idle worker would not hear of an alarm."""
+    """The broker reports an alarm only to those who publish, so an idle worker must probe."""
     while True:
         await asyncio.sleep(_PROBE_SECONDS)
         await dry_run.check_access()

@@ -1,6 +1,7 @@
 """One session with the broker: connect, declare, consume, and drain when asked to stop.
 
 Any fault ends the whole session, and the broker takes back whatever was not acknowledged.
+It publishes on a second connection, since an alarm would block any acks that shared that one.
 """
 
 import asyncio
@@ -19,9 +20,11 @@ from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .acks import Acks
+from .channel_pool import ChannelPool
 from .consumer import Consumer
 from .readiness import keep_probing, obstacles
 from .replies import Publisher
+from .stuck_queues import StuckQueues
 from .window import Window
 
 
@@ -78,14 +81,16 @@ class Session:
     async def _consume(self, channel: Channel, outbound: BrokerConnection, acks: Acks) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
-        # Take no request until we can reply, since each one given back nears its delivery limit.
+        # Take no request until we can reply: giving one back counts against its delivery limit.
         dry_run = DryRun(outbound)
         await dry_run.check_access()
         self._start(keep_probing(dry_run))
 
         replies = await outbound.channel()
-        publisher = Publisher(settings, outbound, replies, dry_run)
-        self._start(publisher.give_up_on_stuck_queues(acks))
+        channels = ChannelPool(outbound, replies)
+        stuck_queues = StuckQueues(settings, channels, acks)
+        self._start(stuck_queues.watch(outbound))
+        publisher = Publisher(settings.dead_queue, dry_run, channels, stuck_queues)
         on_close(channel, self._end)
         on_close(replies, self._end)
         cancelled = FormatterError(
@@ -118,7 +123,7 @@ class Session:
         self._monitor.not_ready_reason = "stopping" if self._stopping.is_set() else reason
 
     async def _check_publishing(self, outbound: BrokerConnection, acks: Acks) -> None:
-        """Report not ready while replies are held up. That passes, so the session goes on."""
+        """Report not ready while replies are held up. That is temporary, so keep the session."""
         async for problem in obstacles(outbound, acks, self._monitor):
             self._report(problem or (None if self.consuming else "starting"))
             if problem:

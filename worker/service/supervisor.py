@@ -13,7 +13,7 @@ from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .session import Session
 
-# Only a session this long resets the backoff, or a fault right after each start would loop hot.
+# Reset the backoff only after a session this long, or one that fails at once would retry nonstop.
 _HEALTHY_SECONDS = 5
 
 
@@ -39,7 +39,7 @@ async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[N
         delay = next(delays)
         monitor.not_ready_reason = _report(error, session, retry_in_s=round(delay, 1))
         monitor.metrics.reconnects.inc()
-        gc.collect()  # dead connections are cycles, and may hold a whole window of bodies
+        gc.collect()  # dead connections are reference cycles, and may hold many request bodies
         await asyncio.wait([stop], timeout=delay)
     return True
 

@@ -1,0 +1,73 @@
+"""Give up on a reply queue that confirms nothing, so that its requests do not fill the window.
+
+A long wait is not enough to blame the queue, since the whole broker may be slow. Other requests
+must have been settled meanwhile, or have been shut out by a full window.
+"""
+
+import asyncio
+from dataclasses import dataclass
+
+from ..amqp.confirms import fail_unconfirmed, oldest_unconfirmed
+from ..amqp.connection import BrokerConnection
+from ..config import Settings
+from .acks import Acks
+from .channel_pool import ChannelPool, Lease
+
+_STUCK_SECONDS = 30
+
+
+class UnconfirmedError(Exception):
+    """The queue confirms nothing, though the broker works."""
+
+
+@dataclass(slots=True)
+class _Wait:
+    """How long a queue's oldest publish has gone unconfirmed."""
+
+    delivery_tag: int
+    seconds: int = 0
+    queue_is_to_blame: bool = False
+
+
+class StuckQueues:
+    def __init__(self, settings: Settings, channels: ChannelPool, acks: Acks) -> None:
+        self.names: set[str] = set()
+        self._settings = settings
+        self._channels = channels
+        self._acks = acks
+        self._waits: dict[Lease, _Wait] = {}
+
+    async def watch(self, outbound: BrokerConnection) -> None:
+        while True:
+            settled_before = self._acks.settled
+            await asyncio.sleep(1)
+            if not await outbound.is_blocked():  # an alarm holds up every queue alike
+                self._count_second(others_settled=self._acks.settled > settled_before)
+
+    def _count_second(self, others_settled: bool) -> None:
+        earlier_waits, self._waits = self._waits, {}
+        for queue, lease in list(self._channels.leases.items()):
+            if lease.channel is None or queue == self._settings.dead_queue:
+                continue
+            oldest = oldest_unconfirmed(lease.channel)
+            if queue in self.names:
+                if oldest is None or lease.channel.is_closed:
+                    self.names.remove(queue)
+                    self._channels.release(lease)
+            elif (wait := earlier_waits.get(lease)) and wait.delivery_tag == oldest:
+                self._waits[lease] = wait
+                wait.seconds += 1
+                wait.queue_is_to_blame |= others_settled or self._shuts_others_out(queue)
+                if wait.queue_is_to_blame and wait.seconds >= _STUCK_SECONDS:
+                    self.names.add(queue)
+                    self._channels.acquire(queue)  # so that no other queue gets the blocked channel
+                    fail_unconfirmed(lease.channel, UnconfirmedError)
+            elif oldest is not None:
+                self._waits[lease] = _Wait(oldest)
+
+    def _shuts_others_out(self, queue: str) -> bool:
+        """When prefetch is full, no other reply can prove the broker healthy.
+
+        Blame a caller's queue then, but not REPLY_QUEUE, where a slow broker is the likelier cause.
+        """
+        return len(self._acks) >= self._settings.prefetch and queue != self._settings.reply_queue
