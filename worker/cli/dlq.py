@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 import click
 
 from .. import config
-from ..dead_letters import DeadLetter, DeadQueue
+from ..dead_letters.borrowing import borrow_letters
+from ..dead_letters.queue import DeadLetter
+from ..dead_letters.replay import Replayer
+from ..dead_letters.session import DlqSession, open_session
 from ..observe.redaction import printable
 from ..wire.correlation import request_id_of
 from . import letter_rows
@@ -20,14 +23,14 @@ from .on_broker import run_on_broker
 from .output import tell, write_line
 
 _T = TypeVar("_T")
-_HOMELESS = "whose reply queue does not exist (create it, or give --reply-to)"
+_NO_REPLY_QUEUE = "whose reply queue does not exist (create it, or give --reply-to)"
 _DAY_SECONDS = 24 * 60 * 60
 
 
-def _on_dead_queue(action: Callable[[DeadQueue], Awaitable[_T]]) -> _T:
+def _in_session(action: Callable[[DlqSession], Awaitable[_T]]) -> _T:
     async def act() -> _T:
-        async with DeadQueue.open(settings, lambda problem: tell(f"warning: {problem}")) as queue:
-            return await action(queue)
+        async with open_session(settings, lambda problem: tell(f"warning: {problem}")) as session:
+            return await action(session)
 
     settings = config.load(config.Settings)
     return run_on_broker(act(), settings)
@@ -47,8 +50,8 @@ class _Selection:
             and (not self.reasons or letter.reason in self.reasons)
         ]
 
-    async def read(self, queue: DeadQueue) -> list[DeadLetter]:
-        async with queue.letters(self.keep_seconds) as letters:
+    async def read(self, session: DlqSession) -> list[DeadLetter]:
+        async with borrow_letters(session, self.keep_seconds) as letters:
             return self.among(letters)
 
     def report_missing(self, handled: list[DeadLetter], verb: str) -> Exit:
@@ -102,7 +105,7 @@ def command() -> None:
 @_selecting
 def list_(selection: _Selection, as_json: bool, bodies: bool) -> None:
     """Show each dead letter's correlation id, reason, age, size and reply_to."""
-    letters = _on_dead_queue(selection.read)  # printed afterwards, since a pager may block
+    letters = _in_session(selection.read)  # printed afterwards, since a pager may block
     if letters and not as_json:
         write_line(letter_rows.HEADING.encode())
     show = letter_rows.as_json if as_json else letter_rows.as_row
@@ -138,28 +141,29 @@ def replay(selection: _Selection, reply_to: str | None, expired: bool) -> Exit:
         raise click.BadParameter("must be 1 to 255 bytes", param_hint="--reply-to")
     expired = expired or "expired" in selection.reasons
 
-    async def send_again(queue: DeadQueue) -> Exit:
-        replayed, stale, homeless = [], 0, 0
-        await queue.check_publishing()
-        async with queue.letters(selection.keep_seconds) as letters:
+    async def send_again(session: DlqSession) -> Exit:
+        replayer = Replayer(session)
+        replayed, stale, unroutable = [], 0, 0
+        await session.check_publishing()
+        async with borrow_letters(session, selection.keep_seconds) as letters:
             for letter in selection.among(letters):
                 destination = reply_to or letter.reply_to
                 if letter.reason == "expired" and not expired:
                     stale += 1
-                elif destination and not await queue.exists(destination):
-                    homeless += 1
+                elif destination and not await replayer.reply_queue_exists(destination):
+                    unroutable += 1
                 else:
-                    await queue.replay(letter, reply_to)
+                    await replayer.replay(letter, reply_to)
                     replayed.append(letter)
         tell(
             f"replayed {_letters(len(replayed))}"
             + (f"; left {stale:,} expired (--expired replays them)" if stale else "")
-            + (f"; left {homeless:,} {_HOMELESS}" if homeless else "")
+            + (f"; left {unroutable:,} {_NO_REPLY_QUEUE}" if unroutable else "")
         )
         code = selection.report_missing(replayed, "replayed")
-        return Exit.INCOMPLETE if homeless else code
+        return Exit.INCOMPLETE if unroutable else code
 
-    return _on_dead_queue(send_again)
+    return _in_session(send_again)
 
 
 @command.command()
@@ -169,26 +173,26 @@ def purge(selection: _Selection, yes: bool) -> Exit:
     """Delete dead letters, for good. Asks first. Exits 1 if an id you gave was not found."""
     everything = not selection.ids and not selection.reasons
 
-    async def count(queue: DeadQueue) -> int:
-        return await queue.count() if everything else len(await selection.read(queue))
+    async def count(session: DlqSession) -> int:
+        return await session.queue.count() if everything else len(await selection.read(session))
 
-    async def delete(queue: DeadQueue) -> Exit:
+    async def delete(session: DlqSession) -> Exit:
         if everything:
-            tell(f"deleted {_letters(await queue.purge())}")
+            tell(f"deleted {_letters(await session.queue.purge())}")
             return Exit.OK
-        async with queue.letters(selection.keep_seconds) as letters:
+        async with borrow_letters(session, selection.keep_seconds) as letters:
             for letter in (chosen := selection.among(letters)):
-                await queue.remove(letter)
+                await session.queue.remove(letter)
         tell(f"deleted {_letters(len(chosen))}")
         return selection.report_missing(chosen, "found")
 
     if not yes:
         # Ask while no connection is open, since waiting for the answer would stop its heartbeats.
-        found = _on_dead_queue(count)
+        found = _in_session(count)
         if not (found and _agrees(f"Delete {_letters(found)} for good?")):
             tell("deleted nothing")
             return Exit.INCOMPLETE if found else selection.report_missing([], "found")
-    return _on_dead_queue(delete)
+    return _in_session(delete)
 
 
 def _agrees(question: str) -> bool:

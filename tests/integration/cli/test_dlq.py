@@ -129,14 +129,14 @@ def interrupted(stage, statement):
     source = f"""
 import itertools, os
 from pamqp.commands import Basic
-from worker import dead_letters
 from worker.amqp.tasks import spawn
-real, count = dead_letters.publish, itertools.count()
+from worker.dead_letters import borrowing
+real, count = borrowing.publish, itertools.count()
 async def publish(channel, queue, *message):
     if next(count) == 250:
         {statement}
     await real(channel, queue, *message)
-dead_letters.publish = publish
+borrowing.publish = publish
 """
     command = [*patched(source)[:-1], "dlq", "list"]
     return subprocess.run(command, env=environment(stage.settings), capture_output=True)

@@ -1,0 +1,1 @@
+"""What the dlq commands do on the broker: list, replay and purge dead letters."""
