@@ -39,9 +39,22 @@ Publisher.send = reply
 """)
 
 
-def stuck_after(seconds):
-    """Give up on a reply queue sooner than the usual 30 s."""
-    return patched(f"from worker.service import stuck_queues as s; s._STUCK_SECONDS = {seconds}")
+_TIME_LIMITS = {
+    "connect": "worker.amqp.connection._CONNECT_SECONDS",
+    "stall": "worker.service.readiness._STALL_SECONDS",
+    "stuck": "worker.service.stuck_queues._STUCK_SECONDS",
+}
+
+
+def impatient(command=None, **seconds):
+    """Shorten the worker's fixed time limits, so that a test need not sit through them."""
+    python, flag, source, *arguments = command or patched("")
+    for limit, value in seconds.items():
+        constant = _TIME_LIMITS[limit]
+        module = constant.rpartition(".")[0]
+        # Read it first, so that a renamed constant fails the test instead of only slowing it.
+        source = f"import {module}; {constant} = min({constant}, {value})\n{source}"
+    return (python, flag, source, *arguments)
 
 
 def with_stderr(redirection):

@@ -6,13 +6,13 @@ import json
 import logging
 import subprocess
 import sys
-import time
 
 import pika
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
 from harness.broker import running_broker
+from harness.host import eventually
 from harness.process import environment
 from tests.support.stage import CONTENT, PASSWORD, Stage, context, request
 from worker.client import (
@@ -165,10 +165,24 @@ async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
         await waiting
 
 
-async def test_a_blocked_loop_does_not_cost_the_next_call(answered):
-    await answered.format(request())
-    time.sleep(20)  # noqa: ASYNC251  the fault itself: longer than a worker's heartbeats allow
-    assert (await answered.format(request(1))).assembled_context == context(1)
+def heartbeats_of(broker, connection_name):
+    """The heartbeat, in seconds, that the broker holds each connection of this name to."""
+    rows = broker.ctl("list_connections", "timeout", "client_properties").splitlines()
+    return [int(row.split()[0]) for row in rows if connection_name in row]
+
+
+async def test_the_broker_allows_for_a_loop_that_is_blocked_for_a_minute(stage):
+    async with FormatterClient(f"{stage.broker.url}?name={stage.queue}"):
+        assert eventually(lambda: heartbeats_of(stage.broker, stage.queue), "the client") == [60]
+
+
+async def test_a_loop_blocked_past_its_heartbeats_does_not_cost_the_next_call(served):
+    url = f"{served.broker.url}?name={served.queue}&heartbeat=1"
+    async with FormatterClient(url, queue=served.queue, timeout=60) as client:
+        await client.format(request())
+        # This wait is the fault: it blocks the loop, so the client sends no heartbeat.
+        eventually(lambda: not heartbeats_of(served.broker, served.queue), "the broker to hang up")
+        assert (await client.format(request(1))).assembled_context == context(1)
 
 
 def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.faults import PAUSES_MIDWAY
+from tests.support.faults import PAUSES_MIDWAY, impatient
 from tests.support.stage import PASSWORD, get, request
 from worker.client import BlockingFormatterClient
 
@@ -60,7 +60,7 @@ def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):
 
 def test_a_peer_that_accepts_and_says_nothing_is_given_up_on(stage, proxy):
     proxy.listen()
-    worker = stage.worker(amqp_url=proxy.url)
+    worker = stage.worker(command=impatient(connect=2), amqp_url=proxy.url)
     proxy.answer_new_connections(False)
     close_connections(stage.broker)
     assert "did not answer" in worker.wait_for("broker.unreachable")["cause"]

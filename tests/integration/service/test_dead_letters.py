@@ -7,7 +7,8 @@ import pytest
 from pamqp.commands import Basic
 
 from harness.broker import running_broker
-from tests.support.faults import on_marked_request, patched
+from harness.host import eventually
+from tests.support.faults import impatient, on_marked_request, patched
 from tests.support.stage import NONCE, Stage, get, request
 from worker.amqp.connection import BrokerConnection
 from worker.amqp.errors import QueueFullError, QueueNotFoundError
@@ -122,7 +123,11 @@ def test_a_bug_outside_the_formatter_settles_the_delivery_too(stage):
 def test_a_request_that_crashes_workers_ends_at_the_delivery_limit(stage):
     stage.declare_topology()
     stage.send(request(directive="marked", nonce=NONCE), correlation_id="poison")
-    for _ in range(21):
+    # Of its 21 deliveries, use up 19 as a crash does, but without starting a worker for each.
+    for _ in range(19):
+        with stage.channel.connection.channel() as channel:
+            eventually(lambda: channel.basic_get(stage.queue)[0], "the request to come back")
+    for _ in range(2):
         crashing = stage.worker(command=on_marked_request("os._exit(9)"), ready=False, http_port="")
         assert crashing.wait() == 9
     [letter] = stage.receive(1, stage.dead)
@@ -160,14 +165,14 @@ def test_a_refused_dead_letter_is_held_while_its_neighbours_pass(stage):
     full = {"x-max-length": 1, "x-overflow": "reject-publish"}
     for queue, arguments in {stage.dead: full, stage.replies: {}, stage.queue: {}}.items():
         stage.channel.queue_declare(queue, durable=True, arguments=arguments)
-    worker = stage.worker(declare=False, prefetch=4)
+    worker = stage.worker(command=impatient(stall=1), declare=False, prefetch=4)
     for name in ("first", "second"):
         stage.send(request(), correlation_id=name, reply_to=stage.queue)
     worker.wait_for("dead_letter.refused")
     stage.send_numbered(20)
     stage.assert_numbered_answered(20)
+    eventually(lambda: get(worker, "/readyz")[0] == 503, "the worker to report the stall")
     worker.wait_for("broker.blocked")
-    assert get(worker, "/readyz")[0] == 503
     assert [letter.id for letter in stage.receive(2, stage.dead)] == ["first", "second"]
-    worker.wait_for("broker.unblocked")
+    worker.wait_for("broker.unblocked", len(worker.events("broker.blocked")))
     stage.assert_all_settled(worker)

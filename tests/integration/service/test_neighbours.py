@@ -6,7 +6,7 @@ import pytest
 
 from harness.broker import running_broker
 from harness.host import eventually
-from tests.support.faults import on_marked_request, stuck_after
+from tests.support.faults import impatient, on_marked_request
 from tests.support.stage import NONCE, Stage, get, request
 
 QUORUM = {"x-queue-type": "quorum"}
@@ -32,7 +32,7 @@ def test_others_pass_a_stuck_reply_queue_after_a_restart_too(stage, queue_type):
 
 def test_replies_that_stay_unconfirmed_become_dead_letters_until_the_queue_recovers(stage):
     stuck = stage.own_queue("stuck", **QUORUM)
-    worker = stage.worker(command=stuck_after(2), prefetch=8)
+    worker = stage.worker(command=impatient(stuck=2), prefetch=8)
     with stage.stuck(stuck):
         for _ in range(30):
             stage.send(request(), reply_to=stuck)
@@ -51,7 +51,7 @@ def test_replies_that_stay_unconfirmed_become_dead_letters_until_the_queue_recov
 
 def test_one_stuck_reply_is_given_up_on_only_once_others_get_through(stage):
     stuck = stage.own_queue("stuck", **QUORUM)
-    worker = stage.worker(command=stuck_after(1))
+    worker = stage.worker(command=impatient(stuck=1, stall=3))
     with stage.stuck(stuck):
         stage.send(request(), reply_to=stuck)
         assert "not confirmed" in worker.wait_for("broker.blocked")["cause"]
@@ -115,9 +115,10 @@ def test_a_small_request_overtakes_a_window_of_slow_ones(stage):
 
 
 def test_slow_requests_are_named_as_the_cause_and_do_not_delay_the_exit(stage):
-    worker = stage.worker(command=LARGE_ONES_NEVER_END, shutdown_timeout=1)
+    stage.declare_topology()
     for _ in range(3):
         stage.send(LARGE)
+    worker = stage.worker(command=impatient(LARGE_ONES_NEVER_END, stall=2), shutdown_timeout=1)
     assert worker.wait_for("worker.busy")["large_requests"] == 3
     assert get(worker, "/readyz") == (200, "ready\n")
     assert worker.stop() == 1
