@@ -16,6 +16,8 @@ import pika
 
 from harness.host import eventually, free_port
 from harness.process import FORMATTER, WorkerProcess, environment
+from worker.amqp.topology import queue_arguments
+from worker.config import Settings, load
 
 NONCE = "secret-nonce-5ec2e7"
 CONTENT = "secret-content-c0ffee"
@@ -88,7 +90,9 @@ class Stage:
         return worker
 
     def declare_topology(self):
-        assert self.worker().stop() == 0
+        """Declare the queues as a worker would, without the second that it takes to run one."""
+        for queue, arguments in queue_arguments(load(Settings, **self.settings)).items():
+            self.channel.queue_declare(queue, durable=True, arguments=arguments)
 
     def own_queue(self, suffix, **arguments):
         name = f"{self.queue}.{suffix}"
