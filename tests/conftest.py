@@ -59,6 +59,19 @@ def served(broker):
         yield shared
 
 
+@pytest.fixture(scope="session")
+def strict_broker():
+    with running_broker("max_message_size = 65536\nchannel_max = 2") as running:
+        yield running
+
+
+@pytest.fixture
+def strict_stage(strict_broker):
+    """A stage on a broker that allows only messages of 64 KiB, and two channels a connection."""
+    with Stage(strict_broker) as own:
+        yield own
+
+
 @pytest.fixture
 def proxy(broker):
     with Proxy(broker.port) as own:

@@ -11,10 +11,9 @@ import pika
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
-from harness.broker import running_broker
 from harness.host import eventually
 from harness.process import environment
-from tests.support.stage import CONTENT, PASSWORD, Stage, context, request
+from tests.support.stage import CONTENT, PASSWORD, context, request
 from worker.client import (
     AccessRefusedError,
     ConnectionLostError,
@@ -196,15 +195,14 @@ def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):
     assert asyncio.run(call_twice()).assembled_context == context(1)
 
 
-async def test_an_oversized_request_fails_alone():
-    with running_broker("max_message_size = 65536") as broker, Stage(broker) as stage:
-        stage.worker()
-        async with FormatterClient(broker.url, queue=stage.queue, timeout=60) as client:
-            calls = [
-                client.format(request(n, tools=["x" * 70_000] if n == 20 else []))
-                for n in range(40)
-            ]
-            results = await asyncio.gather(*calls, return_exceptions=True)
+async def test_an_oversized_request_fails_alone(strict_stage):
+    stage = strict_stage
+    stage.worker()
+    async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=60) as client:
+        calls = [
+            client.format(request(n, tools=["x" * 70_000] if n == 20 else [])) for n in range(40)
+        ]
+        results = await asyncio.gather(*calls, return_exceptions=True)
     refusal = results.pop(20)
     assert (refusal.code, "65,536" in refusal.message) == ("too_large", True)
     assert [reply.assembled_context for reply in results] == [

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.support.faults import PAUSES_MIDWAY, impatient
-from tests.support.stage import PASSWORD, get, request
+from tests.support.stage import PASSWORD, Stage, get, request
 from worker.client import BlockingFormatterClient
 
 
@@ -38,15 +38,17 @@ def test_every_request_is_answered_across_a_broker_fault(stage, fault):
     assert stage.depth(stage.dead) == 0
 
 
-@pytest.mark.parametrize("queue_type", ["quorum", "classic"])
-def test_a_confirmed_reply_survives_a_broker_kill(stage, queue_type):
-    worker = stage.worker(queue_type=queue_type)
-    stage.send_numbered(20)
-    worker.wait_for("request.formatted", 20)
-    stage.assert_all_settled(worker)
-    kill_and_restart(stage.broker)
-    stage.reconnect()
-    stage.assert_numbered_answered(20)
+def test_a_confirmed_reply_survives_a_broker_kill_in_either_queue_type(broker):
+    with Stage(broker) as quorum, Stage(broker) as classic:
+        for stage, queue_type in [(quorum, "quorum"), (classic, "classic")]:
+            worker = stage.worker(queue_type=queue_type)
+            stage.send_numbered(20)
+            worker.wait_for("request.formatted", 20)
+            stage.assert_all_settled(worker)
+        kill_and_restart(broker)
+        for stage in (quorum, classic):
+            stage.reconnect()
+            stage.assert_numbered_answered(20)
 
 
 def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):

@@ -6,10 +6,9 @@ import sys
 import pytest
 from pamqp.commands import Basic
 
-from harness.broker import running_broker
 from harness.host import eventually
 from tests.support.faults import impatient, on_marked_request, patched
-from tests.support.stage import NONCE, Stage, get, request
+from tests.support.stage import NONCE, get, request
 from worker.amqp.connection import BrokerConnection
 from worker.amqp.errors import QueueFullError, QueueNotFoundError
 from worker.amqp.publishing import publish
@@ -82,23 +81,23 @@ def test_a_reply_to_that_is_ours_or_fails_the_pattern(stage):
     assert stage.depth(longer) == 0
 
 
-def test_a_reply_over_the_brokers_limit_is_refused_and_harms_no_neighbour():
+def test_a_reply_over_the_brokers_limit_is_refused_and_harms_no_neighbour(strict_stage):
+    stage = strict_stage
     oversized = request(memories=[{"id": 1, "category": "c", "content": "&" * 20_000}])
-    with running_broker("max_message_size = 65536") as broker, Stage(broker) as stage:
-        stage.declare_topology()
-        for number in range(60):
-            body = oversized if number % 20 == 10 else request(number)
-            stage.send(body, correlation_id=str(number))
-        worker = stage.worker()
-        replies = {reply.id: reply.json for reply in stage.receive(60)}
-        errors = {name: reply["error"] for name, reply in replies.items() if "error" in reply}
-        assert len(replies) == 60
-        assert {name: e["code"] for name, e in errors.items()} == dict.fromkeys(
-            ["10", "30", "50"], "too_large"
-        )
-        assert "65,536" in errors["10"]["message"]
-        stage.assert_all_settled(worker)
-        assert (stage.depth(stage.replies), worker.events("broker.lost")) == (0, [])
+    stage.declare_topology()
+    for number in range(60):
+        body = oversized if number % 20 == 10 else request(number)
+        stage.send(body, correlation_id=str(number))
+    worker = stage.worker()
+    replies = {reply.id: reply.json for reply in stage.receive(60)}
+    errors = {name: reply["error"] for name, reply in replies.items() if "error" in reply}
+    assert len(replies) == 60
+    assert {name: e["code"] for name, e in errors.items()} == dict.fromkeys(
+        ["10", "30", "50"], "too_large"
+    )
+    assert "65,536" in errors["10"]["message"]
+    stage.assert_all_settled(worker)
+    assert (stage.depth(stage.replies), worker.events("broker.lost")) == (0, [])
 
 
 def test_a_bug_gives_a_reply_and_a_dead_letter_and_the_worker_goes_on(stage):
@@ -143,7 +142,7 @@ def test_the_broker_holds_a_dead_letter_until_its_queue_is_back(stage):
     stage.send(request(), correlation_id="held")
     delivery = stage.channel.basic_get(stage.queue)[0]
     stage.channel.basic_reject(delivery.delivery_tag, requeue=False)
-    stage.declare_topology()
+    stage.worker()  # which declares the dead queue again
     [letter] = stage.receive(1, stage.dead)
     assert (letter.id, letter.reason) == ("held", "rejected")
 

@@ -4,10 +4,9 @@ import signal
 
 import pytest
 
-from harness.broker import running_broker
 from harness.host import eventually
 from tests.support.faults import impatient, on_marked_request
-from tests.support.stage import NONCE, Stage, get, request
+from tests.support.stage import NONCE, get, request
 
 QUORUM = {"x-queue-type": "quorum"}
 LARGE = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
@@ -61,15 +60,15 @@ def test_one_stuck_reply_is_given_up_on_only_once_others_get_through(stage):
         worker.wait_for("broker.unblocked")
 
 
-def test_many_reply_queues_share_the_few_channels_that_a_broker_allows():
-    with running_broker("channel_max = 2") as broker, Stage(broker) as stage:
-        stage.declare_topology()
-        queues = [stage.own_queue(str(number)) for number in range(10)]
-        for queue in [*queues, "nowhere"] * 5:
-            stage.send(request(), reply_to=queue)
-        worker = stage.worker()
-        assert all(stage.receive(5, queue) for queue in [*queues, stage.dead])
-        assert worker.events("broker.lost") == []
+def test_many_reply_queues_share_the_few_channels_that_a_broker_allows(strict_stage):
+    stage = strict_stage
+    stage.declare_topology()
+    queues = [stage.own_queue(str(number)) for number in range(10)]
+    for queue in [*queues, "nowhere"] * 5:
+        stage.send(request(), reply_to=queue)
+    worker = stage.worker()
+    assert all(stage.receive(5, queue) for queue in [*queues, stage.dead])
+    assert worker.events("broker.lost") == []
 
 
 @pytest.mark.parametrize("behind_a_stuck_reply", [False, True])
