@@ -64,10 +64,9 @@ class RpcConnection:
         broker = await BrokerConnection.open(urls, "client", _HEARTBEAT_SECONDS)
         try:
             with translated_errors():
-                connection = cls(broker, await broker.channel(), queue)
-                await connection._channel.basic_consume(
-                    DIRECT_REPLY_TO, connection._on_reply, no_ack=True
-                )
+                channel = await broker.channel()
+                connection = cls(broker, channel, queue)
+                await channel.basic_consume(DIRECT_REPLY_TO, connection._on_reply, no_ack=True)
         except BaseException:
             await broker.close()
             raise

@@ -45,6 +45,7 @@ class StuckQueues:
                 self._count_second(others_settled=self._acks.settled > settled_before)
 
     def _count_second(self, others_settled: bool) -> None:
+        """A stuck queue's replies fail at once, until it has confirmed all the earlier ones."""
         earlier_waits, self._waits = self._waits, {}
         for queue, lease in list(self._channels.leases.items()):
             if lease.channel is None or queue == self._settings.dead_queue:
