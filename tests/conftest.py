@@ -1,3 +1,4 @@
+import compileall
 import logging
 import signal
 
@@ -25,6 +26,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 logging.getLogger("pika").setLevel(logging.CRITICAL)
 
 _BROKER_USED = pytest.StashKey[str]()
+
+
+def pytest_sessionstart(session):
+    # Under PYTHONDONTWRITEBYTECODE, each of the hundreds of processes would compile it afresh.
+    compileall.compile_dir(session.config.rootpath / "worker", quiet=1)
 
 
 @pytest.fixture(scope="session")

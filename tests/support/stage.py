@@ -172,16 +172,16 @@ class Stage:
 
     @contextmanager
     def alarm(self):
-        self.broker.ctl("set_vm_memory_high_watermark", "0.000001")
         try:
-            eventually(self._alarmed, "the memory alarm")
+            eventually(lambda: self._alarmed_at("0.000001"), "the memory alarm")
             yield
         finally:
-            self.broker.ctl("set_vm_memory_high_watermark", "0.6")
-            eventually(lambda: not self._alarmed(), "the alarm to clear")
+            eventually(lambda: not self._alarmed_at("0.6"), "the alarm to clear")
 
-    def _alarmed(self):
-        return "memory" in self.broker.ctl("eval", "rabbit_alarm:get_alarms().")
+    def _alarmed_at(self, watermark):
+        """Set the watermark and read the alarms in one call, since each call boots an Erlang VM."""
+        setting = f"vm_memory_monitor:set_vm_memory_high_watermark({watermark})"
+        return "memory" in self.broker.ctl("eval", f"{setting}, rabbit_alarm:get_alarms().")
 
     def __enter__(self):
         return self
