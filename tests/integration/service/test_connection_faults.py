@@ -49,6 +49,10 @@ def test_a_confirmed_reply_survives_a_broker_kill_in_either_queue_type(broker):
         for stage in (quorum, classic):
             stage.reconnect()
             stage.assert_numbered_answered(20)
+        # See the request queue work again before it is deleted. Deleting it as it recovers can
+        # crash RabbitMQ's dead-letter supervisor, and then no later test can declare its queues.
+        quorum.worker()
+        assert quorum.ask(request()).json["status"] == "ok"
 
 
 def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):
