@@ -1,3 +1,4 @@
+import compileall
 import logging
 import signal
 
@@ -25,6 +26,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 logging.getLogger("pika").setLevel(logging.CRITICAL)
 
 _BROKER_USED = pytest.StashKey[str]()
+
+
+def pytest_sessionstart(session):
+    # Under PYTHONDONTWRITEBYTECODE, each of the hundreds of processes would compile it afresh.
+    compileall.compile_dir(session.config.rootpath / "worker", quiet=1)
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +63,19 @@ def served(broker):
     with Stage(broker) as shared:
         shared.worker()
         yield shared
+
+
+@pytest.fixture(scope="session")
+def strict_broker():
+    with running_broker("max_message_size = 65536\nchannel_max = 2") as running:
+        yield running
+
+
+@pytest.fixture
+def strict_stage(strict_broker):
+    """A stage on a broker that allows only messages of 64 KiB, and two channels a connection."""
+    with Stage(strict_broker) as own:
+        yield own
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import time
 from importlib.metadata import version
 from typing import Final
 
-from ..amqp.link import address
+from ..amqp.connection import address
 from ..config import PREFIX, Settings, SettingsError, misspelt_settings
 from ..formatting.markup import DEFAULT_NOTICE
 from ..formatting.nonce import DEFAULT_NONCE_BYTES
@@ -87,7 +87,7 @@ def _tracer(settings: Settings) -> Tracer | None:
 
 
 def _shown(settings: Settings) -> dict[str, object]:
-    """The settings, less what may be secret: a URL's credentials and query, and the notice."""
+    """The settings to log, without possible secrets: URL credentials and queries, the notice."""
     return {
         "brokers": [address(url) + url.raw_path for url in settings.urls],
         "settings": settings.model_dump(mode="json", exclude={"amqp_url", "notice"})

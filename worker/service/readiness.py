@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
+from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
 from ..amqp.errors import ALARM
-from ..amqp.link import Link
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from .acks import Acks
@@ -18,13 +18,15 @@ _STALLED = f"the broker has not confirmed a reply or dead letter for {_STALL_SEC
 
 
 async def keep_probing(dry_run: DryRun) -> None:
-    """Without this, an idle worker would not hear of an alarm."""
+    """The broker reports an alarm only to those who publish, so an idle worker must probe."""
     while True:
         await asyncio.sleep(_PROBE_SECONDS)
         await dry_run.check_access()
 
 
-async def obstacles(outbound: Link, acks: Acks, monitor: Monitor) -> AsyncIterator[str | None]:
+async def obstacles(
+    outbound: BrokerConnection, acks: Acks, monitor: Monitor
+) -> AsyncIterator[str | None]:
     """Yield the reason whenever the broker starts to hold replies up, and None when it stops."""
     reported, settled = None, acks.settled
     stalled_since = busy_since = time.monotonic()

@@ -1,6 +1,7 @@
 """One session with the broker: connect, declare, consume, and drain when asked to stop.
 
 Any fault ends the whole session, and the broker takes back whatever was not acknowledged.
+It publishes on a second connection, since an alarm would block any acks that shared that one.
 """
 
 import asyncio
@@ -10,18 +11,20 @@ from typing import Any
 
 from aiormq import Channel
 
+from ..amqp.connection import BrokerConnection, address, current_urls, flush_acks, on_close
 from ..amqp.dry_run import DryRun
 from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
-from ..amqp.link import Link, address, current_urls, flush_acks, on_close
 from ..amqp.topology import prepare_queues
 from ..config import Settings
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .acks import Acks
+from .channel_pool import ChannelPool
 from .consumer import Consumer
 from .readiness import keep_probing, obstacles
 from .replies import Publisher
+from .stuck_queues import StuckQueues
 from .window import Window
 
 
@@ -44,8 +47,8 @@ class Session:
         urls.rotate(-first_url)
         with translated_errors():
             async with (
-                await Link.open(urls, "consumer") as inbound,
-                await Link.open([inbound.url], "publisher") as outbound,
+                await BrokerConnection.open(urls, "consumer") as inbound,
+                await BrokerConnection.open([inbound.url], "publisher") as outbound,
             ):
                 self.connected = True
                 channel = await inbound.channel(confirms=False)
@@ -75,17 +78,19 @@ class Session:
         self._tasks.append(asyncio.create_task(work))
         self._tasks[-1].add_done_callback(end_on_failure)
 
-    async def _consume(self, channel: Channel, outbound: Link, acks: Acks) -> None:
+    async def _consume(self, channel: Channel, outbound: BrokerConnection, acks: Acks) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
-        # Take no request until we can reply, since each one given back nears its delivery limit.
+        # Take no request until we can reply: giving one back counts against its delivery limit.
         dry_run = DryRun(outbound)
         await dry_run.check_access()
         self._start(keep_probing(dry_run))
 
         replies = await outbound.channel()
-        publisher = Publisher(settings, outbound, replies, dry_run)
-        self._start(publisher.give_up_on_stuck_queues(acks))
+        channels = ChannelPool(outbound, replies)
+        stuck_queues = StuckQueues(settings, channels, acks)
+        self._start(stuck_queues.watch(outbound))
+        publisher = Publisher(settings.dead_queue, dry_run, channels, stuck_queues)
         on_close(channel, self._end)
         on_close(replies, self._end)
         cancelled = FormatterError(
@@ -117,8 +122,8 @@ class Session:
     def _report(self, reason: str | None) -> None:
         self._monitor.not_ready_reason = "stopping" if self._stopping.is_set() else reason
 
-    async def _check_publishing(self, outbound: Link, acks: Acks) -> None:
-        """Report not ready while replies are held up. That passes, so the session goes on."""
+    async def _check_publishing(self, outbound: BrokerConnection, acks: Acks) -> None:
+        """Report not ready while replies are held up. That is temporary, so keep the session."""
         async for problem in obstacles(outbound, acks, self._monitor):
             self._report(problem or (None if self.consuming else "starting"))
             if problem:

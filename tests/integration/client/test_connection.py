@@ -6,15 +6,14 @@ import json
 import logging
 import subprocess
 import sys
-import time
 
 import pika
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 
-from harness.broker import running_broker
+from harness.host import eventually
 from harness.process import environment
-from tests.support.stage import CONTENT, PASSWORD, Stage, context, request
+from tests.support.stage import CONTENT, PASSWORD, context, request
 from worker.client import (
     AccessRefusedError,
     ConnectionLostError,
@@ -165,10 +164,24 @@ async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
         await waiting
 
 
-async def test_a_blocked_loop_does_not_cost_the_next_call(answered):
-    await answered.format(request())
-    time.sleep(20)  # noqa: ASYNC251  the fault itself: longer than a worker's heartbeats allow
-    assert (await answered.format(request(1))).assembled_context == context(1)
+def heartbeats_of(broker, connection_name):
+    """The heartbeat, in seconds, that the broker holds each connection of this name to."""
+    rows = broker.ctl("list_connections", "timeout", "client_properties").splitlines()
+    return [int(row.split()[0]) for row in rows if connection_name in row]
+
+
+async def test_the_broker_allows_for_a_loop_that_is_blocked_for_a_minute(stage):
+    async with FormatterClient(f"{stage.broker.url}?name={stage.queue}"):
+        assert eventually(lambda: heartbeats_of(stage.broker, stage.queue), "the client") == [60]
+
+
+async def test_a_loop_blocked_past_its_heartbeats_does_not_cost_the_next_call(served):
+    url = f"{served.broker.url}?name={served.queue}&heartbeat=1"
+    async with FormatterClient(url, queue=served.queue, timeout=60) as client:
+        await client.format(request())
+        # This wait is the fault: it blocks the loop, so the client sends no heartbeat.
+        eventually(lambda: not heartbeats_of(served.broker, served.queue), "the broker to hang up")
+        assert (await client.format(request(1))).assembled_context == context(1)
 
 
 def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):
@@ -182,15 +195,14 @@ def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):
     assert asyncio.run(call_twice()).assembled_context == context(1)
 
 
-async def test_an_oversized_request_fails_alone():
-    with running_broker("max_message_size = 65536") as broker, Stage(broker) as stage:
-        stage.worker()
-        async with FormatterClient(broker.url, queue=stage.queue, timeout=60) as client:
-            calls = [
-                client.format(request(n, tools=["x" * 70_000] if n == 20 else []))
-                for n in range(40)
-            ]
-            results = await asyncio.gather(*calls, return_exceptions=True)
+async def test_an_oversized_request_fails_alone(strict_stage):
+    stage = strict_stage
+    stage.worker()
+    async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=60) as client:
+        calls = [
+            client.format(request(n, tools=["x" * 70_000] if n == 20 else [])) for n in range(40)
+        ]
+        results = await asyncio.gather(*calls, return_exceptions=True)
     refusal = results.pop(20)
     assert (refusal.code, "65,536" in refusal.message) == ("too_large", True)
     assert [reply.assembled_context for reply in results] == [

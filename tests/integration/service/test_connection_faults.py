@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from tests.support.faults import PAUSES_MIDWAY
-from tests.support.stage import PASSWORD, get, request
+from tests.support.faults import PAUSES_MIDWAY, impatient
+from tests.support.stage import PASSWORD, Stage, get, request
 from worker.client import BlockingFormatterClient
 
 
@@ -38,15 +38,21 @@ def test_every_request_is_answered_across_a_broker_fault(stage, fault):
     assert stage.depth(stage.dead) == 0
 
 
-@pytest.mark.parametrize("queue_type", ["quorum", "classic"])
-def test_a_confirmed_reply_survives_a_broker_kill(stage, queue_type):
-    worker = stage.worker(queue_type=queue_type)
-    stage.send_numbered(20)
-    worker.wait_for("request.formatted", 20)
-    stage.assert_all_settled(worker)
-    kill_and_restart(stage.broker)
-    stage.reconnect()
-    stage.assert_numbered_answered(20)
+def test_a_confirmed_reply_survives_a_broker_kill_in_either_queue_type(broker):
+    with Stage(broker) as quorum, Stage(broker) as classic:
+        for stage, queue_type in [(quorum, "quorum"), (classic, "classic")]:
+            worker = stage.worker(queue_type=queue_type)
+            stage.send_numbered(20)
+            worker.wait_for("request.formatted", 20)
+            stage.assert_all_settled(worker)
+        kill_and_restart(broker)
+        for stage in (quorum, classic):
+            stage.reconnect()
+            stage.assert_numbered_answered(20)
+        # See the request queue work again before it is deleted. Deleting it as it recovers can
+        # crash RabbitMQ's dead-letter supervisor, and then no later test can declare its queues.
+        quorum.worker()
+        assert quorum.ask(request()).json["status"] == "ok"
 
 
 def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):
@@ -60,7 +66,7 @@ def test_a_silent_network_is_noticed_within_30_seconds(stage, proxy):
 
 def test_a_peer_that_accepts_and_says_nothing_is_given_up_on(stage, proxy):
     proxy.listen()
-    worker = stage.worker(amqp_url=proxy.url)
+    worker = stage.worker(command=impatient(connect=2), amqp_url=proxy.url)
     proxy.answer_new_connections(False)
     close_connections(stage.broker)
     assert "did not answer" in worker.wait_for("broker.unreachable")["cause"]

@@ -6,11 +6,11 @@ import sys
 import pytest
 from pamqp.commands import Basic
 
-from harness.broker import running_broker
-from tests.support.faults import on_marked_request, patched
-from tests.support.stage import NONCE, Stage, get, request
+from harness.host import eventually
+from tests.support.faults import impatient, on_marked_request, patched
+from tests.support.stage import NONCE, get, request
+from worker.amqp.connection import BrokerConnection
 from worker.amqp.errors import QueueFullError, QueueNotFoundError
-from worker.amqp.link import Link
 from worker.amqp.publishing import publish
 from worker.config import parse_urls
 
@@ -60,8 +60,8 @@ async def test_an_undeliverable_body_is_freed_without_the_garbage_collector(stag
     full = stage.own_queue("full", **{"x-max-length": 0, "x-overflow": "reject-publish"})
     body = bytes(1000)
     references = sys.getrefcount(body)
-    async with await Link.open(parse_urls(stage.broker.url), "test") as link:
-        channel = await link.channel()
+    async with await BrokerConnection.open(parse_urls(stage.broker.url), "test") as connection:
+        channel = await connection.channel()
         for queue, refusal in {"nowhere": QueueNotFoundError, full: QueueFullError}.items():
             gc.collect()  # so that no other collection is due
             with pytest.raises(refusal):
@@ -81,23 +81,23 @@ def test_a_reply_to_that_is_ours_or_fails_the_pattern(stage):
     assert stage.depth(longer) == 0
 
 
-def test_a_reply_over_the_brokers_limit_is_refused_and_harms_no_neighbour():
+def test_a_reply_over_the_brokers_limit_is_refused_and_harms_no_neighbour(strict_stage):
+    stage = strict_stage
     oversized = request(memories=[{"id": 1, "category": "c", "content": "&" * 20_000}])
-    with running_broker("max_message_size = 65536") as broker, Stage(broker) as stage:
-        stage.declare_topology()
-        for number in range(60):
-            body = oversized if number % 20 == 10 else request(number)
-            stage.send(body, correlation_id=str(number))
-        worker = stage.worker()
-        replies = {reply.id: reply.json for reply in stage.receive(60)}
-        errors = {name: reply["error"] for name, reply in replies.items() if "error" in reply}
-        assert len(replies) == 60
-        assert {name: e["code"] for name, e in errors.items()} == dict.fromkeys(
-            ["10", "30", "50"], "too_large"
-        )
-        assert "65,536" in errors["10"]["message"]
-        stage.assert_all_settled(worker)
-        assert (stage.depth(stage.replies), worker.events("broker.lost")) == (0, [])
+    stage.declare_topology()
+    for number in range(60):
+        body = oversized if number % 20 == 10 else request(number)
+        stage.send(body, correlation_id=str(number))
+    worker = stage.worker()
+    replies = {reply.id: reply.json for reply in stage.receive(60)}
+    errors = {name: reply["error"] for name, reply in replies.items() if "error" in reply}
+    assert len(replies) == 60
+    assert {name: e["code"] for name, e in errors.items()} == dict.fromkeys(
+        ["10", "30", "50"], "too_large"
+    )
+    assert "65,536" in errors["10"]["message"]
+    stage.assert_all_settled(worker)
+    assert (stage.depth(stage.replies), worker.events("broker.lost")) == (0, [])
 
 
 def test_a_bug_gives_a_reply_and_a_dead_letter_and_the_worker_goes_on(stage):
@@ -122,7 +122,11 @@ def test_a_bug_outside_the_formatter_settles_the_delivery_too(stage):
 def test_a_request_that_crashes_workers_ends_at_the_delivery_limit(stage):
     stage.declare_topology()
     stage.send(request(directive="marked", nonce=NONCE), correlation_id="poison")
-    for _ in range(21):
+    # Of its 21 deliveries, use up 19 as a crash does, but without starting a worker for each.
+    for _ in range(19):
+        with stage.channel.connection.channel() as channel:
+            eventually(lambda: channel.basic_get(stage.queue)[0], "the request to come back")
+    for _ in range(2):
         crashing = stage.worker(command=on_marked_request("os._exit(9)"), ready=False, http_port="")
         assert crashing.wait() == 9
     [letter] = stage.receive(1, stage.dead)
@@ -138,7 +142,7 @@ def test_the_broker_holds_a_dead_letter_until_its_queue_is_back(stage):
     stage.send(request(), correlation_id="held")
     delivery = stage.channel.basic_get(stage.queue)[0]
     stage.channel.basic_reject(delivery.delivery_tag, requeue=False)
-    stage.declare_topology()
+    stage.worker()  # which declares the dead queue again
     [letter] = stage.receive(1, stage.dead)
     assert (letter.id, letter.reason) == ("held", "rejected")
 
@@ -160,14 +164,14 @@ def test_a_refused_dead_letter_is_held_while_its_neighbours_pass(stage):
     full = {"x-max-length": 1, "x-overflow": "reject-publish"}
     for queue, arguments in {stage.dead: full, stage.replies: {}, stage.queue: {}}.items():
         stage.channel.queue_declare(queue, durable=True, arguments=arguments)
-    worker = stage.worker(declare=False, prefetch=4)
+    worker = stage.worker(command=impatient(stall=1), declare=False, prefetch=4)
     for name in ("first", "second"):
         stage.send(request(), correlation_id=name, reply_to=stage.queue)
     worker.wait_for("dead_letter.refused")
     stage.send_numbered(20)
     stage.assert_numbered_answered(20)
+    eventually(lambda: get(worker, "/readyz")[0] == 503, "the worker to report the stall")
     worker.wait_for("broker.blocked")
-    assert get(worker, "/readyz")[0] == 503
     assert [letter.id for letter in stage.receive(2, stage.dead)] == ["first", "second"]
-    worker.wait_for("broker.unblocked")
+    worker.wait_for("broker.unblocked", len(worker.events("broker.blocked")))
     stage.assert_all_settled(worker)

@@ -1,0 +1,160 @@
+"""Publish requests on one connection, and match each reply to the call that waits for it.
+
+Replies come by direct reply-to, so they can only arrive on the connection that sent the request.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from aiormq import Channel
+from aiormq.abc import DeliveredMessage
+from pamqp.commands import Basic
+from yarl import URL
+
+from ..amqp.connection import BrokerConnection, on_close
+from ..amqp.errors import (
+    AccessRefusedError,
+    ConnectionLostError,
+    FormatterError,
+    QueueNotFoundError,
+    TooLargeError,
+    translated_errors,
+)
+from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, publish
+from ..amqp.tasks import spawn
+from .rpc_request import RpcRequest
+
+# Long, because a caller may block its loop for as long as a model takes to answer.
+_HEARTBEAT_SECONDS = 60
+# That is slow to reveal a dead network, so also reconnect after this long without a confirm.
+_SILENCE_SECONDS = 15
+# aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
+_MAX_UNCONFIRMED = 256
+
+
+class NotConfirmedError(ConnectionLostError):
+    """The connection ended before the broker had confirmed the request."""
+
+
+@dataclass(slots=True, repr=False)
+class _PendingCall:
+    reply: asyncio.Future[bytes | Exception]
+    is_publishing: bool = False
+    is_confirmed: bool = False
+
+
+class RpcConnection:
+    def __init__(self, broker: BrokerConnection, channel: Channel, queue: str) -> None:
+        self.broker = broker
+        self.failure: FormatterError | None = None
+        self._channel = channel
+        self._queue = queue
+        self._pending: dict[str | None, _PendingCall] = {}
+        self._publish_slots = asyncio.Semaphore(_MAX_UNCONFIRMED)
+        self._silent_since: float | None = None
+        self._loop_watcher = spawn(self._abort_if_the_loop_ends())
+        on_close(channel, self._fail)
+
+    @classmethod
+    async def open(cls, urls: Sequence[URL], queue: str) -> Self:
+        broker = await BrokerConnection.open(urls, "client", _HEARTBEAT_SECONDS)
+        try:
+            with translated_errors():
+                channel = await broker.channel()
+                connection = cls(broker, channel, queue)
+                await channel.basic_consume(DIRECT_REPLY_TO, connection._on_reply, no_ack=True)
+        except BaseException:
+            await broker.close()
+            raise
+        return connection
+
+    async def close(self) -> None:
+        is_healthy = self.failure is None or isinstance(self.failure, TooLargeError)
+        self._fail(ConnectionLostError("the client was closed"))
+        await self.broker.close(politely=is_healthy)
+        self._loop_watcher.cancel()
+
+    async def is_working(self) -> bool:
+        if self._silent_since and time.monotonic() - self._silent_since > _SILENCE_SECONDS:
+            if await self.broker.is_blocked():
+                self._silent_since = time.monotonic()
+            else:
+                self._fail(ConnectionLostError("the broker went silent"))
+        return self.failure is None
+
+    async def send(self, request: RpcRequest) -> bytes:
+        pending = _PendingCall(asyncio.get_running_loop().create_future())
+        self._pending[request.correlation_id] = pending
+        publishing = spawn(self._publish(request, pending))
+        try:
+            result = await pending.reply
+        finally:
+            del self._pending[request.correlation_id]
+            if not pending.is_publishing:
+                publishing.cancel()
+        if isinstance(result, bytes):
+            return result
+        raise result
+
+    async def _publish(self, request: RpcRequest, pending: _PendingCall) -> None:
+        properties = Basic.Properties(
+            content_type="application/json",
+            delivery_mode=PERSISTENT,
+            correlation_id=request.correlation_id,
+            message_id=request.correlation_id,
+            reply_to=DIRECT_REPLY_TO,
+            expiration=str(math.ceil(request.timeout * 1000)),
+            headers=request.headers or None,
+        )
+        try:
+            async with self._publish_slots:
+                # Wait out an alarm here, or the bodies would pile up in aiormq's write queue.
+                await self.broker.unblocked()
+                # Forbid cancelling: aiormq's channel dies if a cancelled publish is then returned.
+                pending.is_publishing = True
+                self._silent_since = self._silent_since or time.monotonic()
+                try:
+                    with translated_errors():
+                        await publish(self._channel, self._queue, request.body, properties)
+                finally:
+                    self._silent_since = None
+            pending.is_confirmed = True
+        except QueueNotFoundError as error:
+            _settle(pending, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
+        except (ConnectionLostError, TooLargeError) as error:
+            self._fail(error)
+        except Exception as error:
+            _settle(pending, error)
+
+    async def _on_reply(self, reply: DeliveredMessage) -> None:
+        # A late or second reply finds no pending call, and is dropped.
+        if pending := self._pending.get(reply.header.properties.correlation_id):
+            _settle(pending, reply.body)
+
+    def _fail(self, cause: FormatterError) -> None:
+        cause = self.failure = self.failure or cause
+        for pending in self._pending.values():
+            if isinstance(cause, TooLargeError):
+                _settle(pending, TooLargeError(cause.limit))
+            elif pending.is_confirmed or isinstance(cause, AccessRefusedError):
+                _settle(pending, type(cause)(*cause.args))
+            else:
+                _settle(pending, NotConfirmedError(*cause.args))
+
+    async def _abort_if_the_loop_ends(self) -> None:
+        """Drop a blocked connection at exit, or asyncio.run would hang on aiormq's tasks."""
+        try:
+            await self._channel.closing
+        except asyncio.CancelledError:
+            if self.failure is None and await self.broker.is_blocked():
+                self.broker.abort()
+            raise
+
+
+def _settle(pending: _PendingCall, result: bytes | Exception) -> None:
+    if not pending.reply.done():
+        pending.reply.set_result(result)
