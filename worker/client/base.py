@@ -10,7 +10,8 @@ from ..formatting.types import FormatRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
 from ..wire.correlation import new_correlation_id
-from .encoding import encode_request
+from ..wire.shape import history_key
+from .encoding import as_document, encode
 from .rpc_request import RpcRequest
 
 Request = Mapping[str, Any] | FormatRequest
@@ -55,11 +56,13 @@ class BaseClient:
         trace_context: Mapping[str, str] | None,
         request_id: RequestId | None,
     ) -> RpcRequest:
+        document = as_document(request)
         return RpcRequest(
-            encode_request(request),
+            encode(document),
             self._timeout if timeout is None else _checked_timeout(timeout),
             new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
             _headers(current_trace_context() if trace_context is None else trace_context),
+            document.get(history_key(document)),
         )
 
 

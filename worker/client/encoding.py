@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from enum import Enum
 from functools import partial
 from numbers import Integral, Real
@@ -13,17 +13,22 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
+from ..wire.shape import history_key
 
-_OPTIONS = ("harden", "manifest", "wrap_tool_results")
+_OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
+_NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
 # Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
 _BINARY_KEYS = (".bytes", ".data", ".redactedContent", ".thought_signature", ".thoughtSignature")
 
 
-def encode_request(request: Mapping[str, Any] | FormatRequest) -> bytes:
+def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
+    """The request's fields. Its history is listed afresh, since the chat form reads it again."""
     if isinstance(request, FormatRequest):
         fields = _fields(request)
         # Only options that are on are sent, since an older worker refuses one it does not know.
-        options = {name: True for name in _OPTIONS if fields.pop(name)}
+        options: dict[str, object] = {name: True for name in _OPTIONS if fields.pop(name)}
+        if trusted := fields.pop("trusted_tools"):
+            options["trusted_tools"] = [trusted] if isinstance(trusted, str) else trusted
         if isinstance(request.tool_schemas, str):
             fields["tool_schemas"] = [request.tool_schemas]
         request = fields | {"options": options}
@@ -32,6 +37,13 @@ def encode_request(request: Mapping[str, Any] | FormatRequest) -> bytes:
             f"a request is a mapping or a FormatRequest, not a {type(request).__name__}"
         )
     document = dict(request)
+    key = history_key(document)
+    if isinstance(history := document.get(key), Iterable) and not isinstance(history, _NOT_LISTS):
+        document[key] = list(history)
+    return document
+
+
+def encode(document: dict[str, Any]) -> bytes:
     try:
         text = json.dumps(document, ensure_ascii=False)
     except TypeError:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from .forgery import Forgeries
-from .quoting import quote, quote_result
+from .quoting import quote_each, quote_result
 from .types import AttributedMemory, ScoredMemory
 
 BEFORE_THE_TURN: Final = "\n\n"  # what parts a block from the user's text in the chat form
@@ -26,7 +26,7 @@ class CompactMarkup:
         self._forgeries = forgeries
 
     def memories(self, memories: Sequence[ScoredMemory]) -> list[str]:
-        return [quote(_fields_of(memory), self._forgeries) for memory in memories]
+        return quote_each(list(map(_fields_of, memories)), self._forgeries)
 
     def result(self, _result_id: str, output: str) -> str:
         return f"{self.opener}{quote_result(output, self._forgeries)}{self.closer}"

@@ -5,9 +5,9 @@
 
 import json
 import re
-from json.encoder import encode_basestring
 
 from .forgery import Forgeries
+from .markup import compact_json
 from .text import replace_hidden
 
 # The lookbehind keeps a long run of spaces from being tried again at each of them.
@@ -23,11 +23,10 @@ def _refuse_constant(name: str) -> None:
 _parse = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant).decode
 
 
-def quote(value: str | dict[str, str], forgeries: Forgeries) -> str:
-    if isinstance(value, str):
-        return _escaped(encode_basestring(value), forgeries)
-    members = [f'"{name}":{encode_basestring(text)}' for name, text in value.items()]
-    return _escaped(f"{{{','.join(members)}}}", forgeries)
+def quote_each(values: list[str | dict[str, str]], forgeries: Forgeries) -> list[str]:
+    """They are escaped together, which is quicker. No line of JSON holds a line feed."""
+    lines = "\n".join(map(compact_json, values))
+    return _escaped(lines, forgeries).split("\n") if values else []
 
 
 def quote_result(output: str, forgeries: Forgeries) -> str:
@@ -35,7 +34,7 @@ def quote_result(output: str, forgeries: Forgeries) -> str:
     try:
         _parse(output)
     except (ValueError, RecursionError):
-        return quote(output, forgeries)
+        return _escaped(compact_json(output), forgeries)
     if "\n" in output or "\r" in output:
         output = _LINE_BREAK_WITH_SPACES.sub("", output)
     return _escaped(output, forgeries)

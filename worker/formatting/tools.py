@@ -1,13 +1,10 @@
 """The tools section: one schema a line."""
 
-import json
 from collections.abc import Iterable, Mapping
 
-from .markup import ITEM_SEPARATOR
+from .markup import ITEM_SEPARATOR, compact_json
 from .screening import Screen
 from .types import Place
-
-_compact_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 def write_tools(schemas: Iterable[object], screen: Screen) -> str:
@@ -25,7 +22,7 @@ def _as_json(schema: object, place: Place, screen: Screen) -> str:
     problem = "must be a string or an object"
     if isinstance(schema, Mapping):
         try:
-            return _compact_json(dict(schema))
+            return compact_json(dict(schema))
         except (TypeError, ValueError, RecursionError):
             problem = "must hold only JSON values, and no NaN or infinity"
     screen.refuse(place, problem)

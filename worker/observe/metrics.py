@@ -1,17 +1,12 @@
 """Prometheus metrics. Every label value is one of ours, never a caller's."""
 
-import math
-import time
-from bisect import bisect_left
 from collections.abc import Callable
 from importlib.metadata import version
-from itertools import accumulate
 from typing import Literal, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
-from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from ..formatting.types import WarningCode
 from ..wire.errors import ErrorCode
@@ -31,25 +26,6 @@ class _DroppedLogLines(Collector):
     def collect(self) -> list[CounterMetricFamily]:
         name, meaning = "ibex_formatter_log_lines_dropped", "Log lines that could not be written."
         return [CounterMetricFamily(name, meaning, self._count())]
-
-
-class _Histogram(Collector):
-    """Much cheaper than the library's own, whose locks one event loop does not need."""
-
-    def __init__(self, name: str, meaning: str, bounds: tuple[float, ...]) -> None:
-        self._name, self._meaning, self._bounds = name, meaning, (*bounds, math.inf)
-        self._counts = [0] * len(self._bounds)
-        self._sum, self._created = 0.0, time.time()
-
-    def observe(self, value: float) -> None:
-        self._counts[bisect_left(self._bounds, value)] += 1
-        self._sum += value
-
-    def collect(self) -> list[HistogramMetricFamily]:
-        buckets = zip(map(floatToGoString, self._bounds), accumulate(self._counts), strict=True)
-        family = HistogramMetricFamily(self._name, self._meaning, list(buckets), self._sum)
-        family.add_sample(f"{self._name}_created", {}, self._created)
-        return [family]
 
 
 class Metrics:
@@ -89,9 +65,8 @@ class Metrics:
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"ibex_formatter_{name}", meaning, labels, registry=self.registry)
 
-    def _histogram(self, name: str, meaning: str, buckets: tuple[float, ...]) -> _Histogram:
-        self.registry.register(histogram := _Histogram(f"ibex_formatter_{name}", meaning, buckets))
-        return histogram
+    def _histogram(self, name: str, meaning: str, buckets: tuple[float, ...]) -> Histogram:
+        return Histogram(f"ibex_formatter_{name}", meaning, buckets=buckets, registry=self.registry)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"ibex_formatter_{name}", meaning, labels, registry=self.registry)

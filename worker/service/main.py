@@ -90,8 +90,11 @@ def _shown(settings: Settings) -> dict[str, object]:
     """The settings to log, without possible secrets: URL credentials and queries, the notice."""
     return {
         "brokers": [address(url) + url.raw_path for url in settings.urls],
-        "settings": settings.model_dump(mode="json", exclude={"amqp_url", "notice"})
-        | {"notice": "default" if settings.notice == DEFAULT_NOTICE else "custom"},
+        "settings": settings.model_dump(
+            mode="json", exclude={"amqp_url", "notice", "control_tokens"}
+        )
+        | {"notice": "default" if settings.notice == DEFAULT_NOTICE else "custom"}
+        | {"control_tokens": len(settings.control_tokens)},
     }
 
 

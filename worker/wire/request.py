@@ -23,7 +23,7 @@ from .errors import BadFieldsError
 from .history.formats import new_reader, place_in_item
 from .json_values import each_to_json
 from .lost_text import refuse_lost_text
-from .shape import Json, Shape, first_key, spellings, validated
+from .shape import Json, Shape, history_key, validated
 from .usual_forms import usual_memory, usual_turn, usual_turn_with_place
 
 _NONCE_FOR_CHAT = (
@@ -90,7 +90,7 @@ class RequestReader:
         self.at = new_reader(document)
         self.wants_chat = False
         self._is_always_compact = is_always_compact
-        self._history_key = first_key(document, spellings("recent_messages")) or "recent_messages"
+        self._history_key = history_key(document)
         self.items: list[Any] = []
         self._item_of_turn: Sequence[int] = ()
         self._memories: list[Any] = []

@@ -110,6 +110,10 @@ def first_key(given: Json, keys: tuple[str, ...]) -> str | None:
     return None
 
 
+def history_key(request: Json) -> str:
+    return first_key(request, spellings("recent_messages")) or "recent_messages"
+
+
 def fullest_key(given: Json, keys: tuple[str, ...]) -> str | None:
     """As `first_key`, but an empty value does not hide a later one."""
     return next(filter(given.get, keys), None) or first_key(given, keys)
