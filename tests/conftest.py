@@ -1,6 +1,8 @@
 import compileall
 import logging
 import signal
+from contextlib import ExitStack
+from subprocess import PIPE, STDOUT, Popen
 
 import pytest
 import trustme
@@ -28,9 +30,37 @@ logging.getLogger("pika").setLevel(logging.CRITICAL)
 _BROKER_USED = pytest.StashKey[str]()
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "background(command): start it before the first test, and run this test last"
+    )
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("background") is not None)
+
+
 def pytest_sessionstart(session):
     # Under PYTHONDONTWRITEBYTECODE, each of the hundreds of processes would compile it afresh.
     compileall.compile_dir(session.config.rootpath / "worker", quiet=1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _background_processes(request):
+    with ExitStack() as stack:
+        started = {}
+        for item in request.session.items:
+            if marker := item.get_closest_marker("background"):
+                process = Popen(marker.args[0], stdout=PIPE, stderr=STDOUT, text=True)
+                started[item] = stack.enter_context(process)
+                stack.callback(process.terminate)
+        yield started
+
+
+@pytest.fixture
+def background_process(request, _background_processes):
+    """The process that was started for this test's `background` marker."""
+    return _background_processes[request.node]
 
 
 @pytest.fixture(scope="session")
