@@ -17,7 +17,7 @@ from aiormq import Channel
 from harness.host import free_port
 from harness.process import FORMATTER, environment
 from worker import config
-from worker.amqp.link import Link
+from worker.amqp.connection import BrokerConnection
 from worker.amqp.topology import prepare_queues, queue_arguments
 
 OURS = "ibex"
@@ -80,8 +80,8 @@ class Contender:
 async def lineup(values: dict[str, object], workers: int = 1) -> AsyncIterator[list[Contender]]:
     """Every contender, ready and idle, with these settings."""
     urls = config.load(config.Settings, **values).urls
-    async with await Link.open(urls, "benchmark") as link:
-        channel, contenders = await link.channel(), []
+    async with await BrokerConnection.open(urls, "benchmark") as connection:
+        channel, contenders = await connection.channel(), []
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             for name, command in COMMANDS.items():

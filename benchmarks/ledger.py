@@ -11,8 +11,8 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
+from worker.amqp.connection import BrokerConnection
 from worker.amqp.errors import FormatterError, translated_errors
-from worker.amqp.link import Link
 from worker.amqp.publishing import PERSISTENT, publish
 from worker.config import Settings
 
@@ -76,8 +76,9 @@ class Ledger:
         while True:
             try:
                 with translated_errors():
-                    async with await Link.open(random.sample(urls, len(urls)), "chaos") as link:
-                        return await work(await link.channel())
+                    shuffled = random.sample(urls, len(urls))
+                    async with await BrokerConnection.open(shuffled, "chaos") as connection:
+                        return await work(await connection.channel())
             except FormatterError:
                 await asyncio.sleep(0.2)
 

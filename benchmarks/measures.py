@@ -10,8 +10,8 @@ from pamqp.commands import Basic
 from benchmarks.contenders import TIME_LIMIT, Contender
 from benchmarks.workloads import Workload
 from worker.amqp.publishing import PERSISTENT, publish
-from worker.client.call import Call
-from worker.client.caller import Caller
+from worker.client.reconnecting_rpc import ReconnectingRpc
+from worker.client.rpc_request import RpcRequest
 from worker.wire.correlation import new_correlation_id
 
 Figures = dict[str, float]
@@ -78,11 +78,12 @@ async def latency(
 
 async def _round_trips(contender: Contender, workload: Workload, count: int, rate: int) -> Figures:
     """Open loop: a round trip counts from when its request was due, however late it left."""
-    caller = Caller(contender.settings)
-    await caller.connect()
+    rpc = ReconnectingRpc(contender.settings)
+    await rpc.connect()
 
     async def call(number: int, due: float) -> tuple[float, bytes]:
-        reply = await caller.call(Call(workload.body(number), TIME_LIMIT, new_correlation_id(), {}))
+        request = RpcRequest(workload.body(number), TIME_LIMIT, new_correlation_id(), {})
+        reply = await rpc.send(request)
         return (time.perf_counter() - due) * 1000, reply
 
     began, calls = time.perf_counter(), []
@@ -93,7 +94,7 @@ async def _round_trips(contender: Contender, workload: Workload, count: int, rat
         calls.append(asyncio.create_task(call(number, due)))
     await calls[-1]  # gathering them all would hold up the last replies
     times, replies = zip(*await asyncio.gather(*calls), strict=True)
-    await caller.close()
+    await rpc.close()
     for number, reply in enumerate(replies):
         workload.check(number, reply)
     percentiles = statistics.quantiles(times, n=100)

@@ -88,14 +88,10 @@ def _tracer(settings: Settings) -> Tracer | None:
 
 def _shown(settings: Settings) -> dict[str, object]:
     """The settings to log, without possible secrets: URL credentials and queries, the notice."""
-    return {
-        "brokers": [address(url) + url.raw_path for url in settings.urls],
-        "settings": settings.model_dump(
-            mode="json", exclude={"amqp_url", "notice", "control_tokens"}
-        )
-        | {"notice": "default" if settings.notice == DEFAULT_NOTICE else "custom"}
-        | {"control_tokens": len(settings.control_tokens)},
-    }
+    shown = settings.model_dump(mode="json", exclude={"amqp_url", "control_tokens"})
+    shown["notice"] = "default" if settings.notice == DEFAULT_NOTICE else "custom"
+    shown["control_tokens"] = len(settings.control_tokens)
+    return {"brokers": [address(url) + url.raw_path for url in settings.urls], "settings": shown}
 
 
 async def _listen(host: str, port: int, monitor: Monitor) -> None:
