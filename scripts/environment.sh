@@ -1,4 +1,5 @@
-# Sourced by the scripts: go to the checkout, and bring .venv in line with requirements/$1.txt.
+# Sourced by the scripts: go to the checkout, and bring a virtual environment in line with
+# requirements/$1.txt. It is .venv, unless $2 names another.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
@@ -15,16 +16,17 @@ find_python() {
 }
 
 pins=requirements/$1.txt
-stamp=.venv/installed
+venv=${2:-.venv}
+stamp=$venv/installed
 wanted=$(cat "$pins" pyproject.toml scripts/editable_install.py | cksum)$PWD
 if [[ ! -e $stamp || $(<"$stamp") != "$wanted" ]]; then
-  echo "Installing $pins into .venv; the first time takes a minute or two" >&2
-  if [[ ! -x .venv/bin/pip ]]; then
+  echo "Installing $pins into $venv; the first time takes a minute or two" >&2
+  if [[ ! -x $venv/bin/pip ]]; then
     python=$(find_python)
-    "$python" -m venv .venv
+    "$python" -m venv "$venv"
   fi
-  .venv/bin/python -m pip install -qq --require-hashes --requirement "$pins"
-  .venv/bin/python -m pip install -qq --no-deps --no-build-isolation --editable .
+  "$venv/bin/python" -m pip install -qq --require-hashes --requirement "$pins"
+  "$venv/bin/python" -m pip install -qq --no-deps --no-build-isolation --editable .
   echo "$wanted" >"$stamp"
 fi
-export PATH=$PWD/.venv/bin:$PATH
+export PATH=$PWD/$venv/bin:$PATH
