@@ -1,4 +1,4 @@
-// One call by direct reply-to. With a worker running: npm install && node caller.mjs
+// Calls the worker by direct reply-to. Calls may overlap; it does not reconnect.
 import { randomUUID } from "node:crypto";
 import amqp from "amqplib";
 
@@ -7,30 +7,48 @@ const queue = process.env.IBEX_CONTEXT_FORMATTER_QUEUE ?? "ibex.context.format";
 const replyTo = "amq.rabbitmq.reply-to";
 const timeoutMs = 5000;
 
-const request = {
-  directive: "You are a travel agent.",
-  recentMessages: [{ role: "user", content: "Book me a flight to Lisbon." }],
-  memories: [{ memoryId: "m-1", category: "preference", content: "Likes aisle seats." }],
-};
+// JSON would spell an image's bytes as an object, which the AI SDK refuses. It takes base64.
+function bytesAsBase64(key, value) {
+  return this[key] instanceof Uint8Array ? Buffer.from(this[key]).toString("base64") : value;
+}
 
-const connection = await amqp.connect(url);
-try {
-  const channel = await connection.createChannel();
-  const correlationId = randomUUID();
-  const reply = await new Promise((resolve, reject) => {
-    setTimeout(reject, timeoutMs, new Error("no reply; is a worker running?")).unref();
-    channel.on("return", () => reject(new Error(`the queue ${queue} does not exist`)));
-    const onReply = ({ properties, content }) => {
-      if (properties.correlationId === correlationId) resolve(JSON.parse(content));
-    };
+export class FormatterClient {
+  #connection;
+  #channel;
+  #calls = new Map(); // by correlation id
+
+  async connect() {
+    this.#connection = await amqp.connect(url);
+    this.#channel = await this.#connection.createChannel();
+    const callOf = (message) => this.#calls.get(message.properties.correlationId);
+    this.#channel.on("return", (message) => {
+      callOf(message)?.reject(new Error(`the queue ${queue} does not exist`));
+    });
     // The broker wants the consumer first, on the channel that will publish.
-    channel.consume(replyTo, onReply, { noAck: true }).then(() => {
+    const onReply = (message) => callOf(message)?.resolve(message.content);
+    await this.#channel.consume(replyTo, onReply, { noAck: true });
+    return this;
+  }
+
+  async format(request) {
+    const correlationId = randomUUID();
+    const json = JSON.stringify(request, bytesAsBase64);
+    let timer;
+    const body = await new Promise((resolve, reject) => {
+      this.#calls.set(correlationId, { resolve, reject });
+      timer = setTimeout(reject, timeoutMs, new Error("no reply; is a worker running?"));
       const options = { correlationId, replyTo, expiration: timeoutMs, mandatory: true };
-      channel.sendToQueue(queue, Buffer.from(JSON.stringify(request)), options);
-    }, reject);
-  });
-  if (reply.status !== "ok") throw new Error(`${reply.error.code}: ${reply.error.message}`);
-  console.log(reply.assembled_context);
-} finally {
-  await connection.close();
+      this.#channel.sendToQueue(queue, Buffer.from(json), options);
+    }).finally(() => {
+      clearTimeout(timer);
+      this.#calls.delete(correlationId);
+    });
+    const reply = JSON.parse(body);
+    if (reply.status !== "ok") throw new Error(`${reply.error.code}: ${reply.error.message}`);
+    return reply;
+  }
+
+  close() {
+    return this.#connection.close();
+  }
 }
