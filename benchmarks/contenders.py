@@ -21,6 +21,7 @@ from worker.amqp.connection import BrokerConnection
 from worker.amqp.topology import prepare_queues, queue_arguments
 
 OURS = "ibex"
+CHAT_FORM = "ibex, chat form"
 COMMANDS = {
     OURS: (*FORMATTER, "run"),
     "aio-pika": (sys.executable, "-m", "benchmarks.peers", "obvious"),
@@ -30,12 +31,21 @@ TIME_LIMIT = 120
 _POLL_SECONDS = 0.01
 
 
+def compare_with_chat_form() -> None:
+    """Replace the peers with our own worker, which is sent each request with `options.chat`."""
+    _replace_peers(CHAT_FORM, COMMANDS[OURS])
+
+
 def compare_with_checkout(folder: Path) -> None:
     """Replace the peers with the worker in another checkout of this project."""
     run = f"import os; os.chdir({str(folder)!r}); import worker.__main__"
+    _replace_peers(folder.name, (sys.executable, "-c", run, "run"))
+
+
+def _replace_peers(name: str, command: tuple[str, ...]) -> None:
     for peer in COMMANDS.keys() - {OURS}:
         del COMMANDS[peer]
-    COMMANDS[folder.name] = (sys.executable, "-c", run, "run")
+    COMMANDS[name] = command
 
 
 def times_ours(values: dict[str, list[float]], name: str) -> list[float]:

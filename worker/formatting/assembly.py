@@ -55,7 +55,9 @@ def assemble(
     """Raises `InvalidRequestError`, or `OutOfRoomError`. Findings name places with `path_of`."""
     injected = valid_nonce(request.nonce)
     nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
-    screen = Screen(nonce, rules.harden or request.harden, rules.forgeries, max_length)
+    is_long = len(nonce) >= MIN_SECRET_LENGTH
+    findable = nonce if injected or not is_long else None
+    screen = Screen(findable, rules.harden or request.harden, rules.forgeries, max_length)
     if not injected and request.nonce not in (None, ""):
         screen.refuse(("nonce",), NONCE_RULE)
     markup: Markup | CompactMarkup
@@ -73,8 +75,7 @@ def assemble(
     tools = write_tools(request.tool_schemas or [], screen)
     if screen.problems:
         raise InvalidRequestError([Problem(path_of(place), why) for place, why in screen.problems])
-    is_callers_secret = injected and len(nonce) >= MIN_SECRET_LENGTH
-    if screen.fields_with_nonce and (is_callers_secret or screen.tags_are_live):
+    if screen.fields_with_nonce and (is_long or screen.tags_are_live):
         screen.warn("nonce_exposed")
 
     written = markup.memories(memories)

@@ -7,28 +7,25 @@ from itertools import groupby
 _MAX_LENGTH = 128
 _BAR = "[|\uff5c]"
 _NAME = r"[\w\u2581.:/-]{1,64}+"
-# What follows each first character. Tokens that look like ordinary text, such as </s>, are not
-# here: operators list their own model's.
-_KNOWN = {
-    "<": [
-        f"{_BAR}{_NAME}(?:{_BAR}{_NAME}{_BAR}|{_BAR})?>|{_NAME}{_BAR}>",
-        r"/?(?:(?:start|begin|beginning|end)_of_\w{1,32}|[be]os|tool_call|tool_response)>",
-        r"</?SYS>>|/?seed:\w{1,32}>|SPECIAL_\d{1,4}>|[BE]OS_TOKEN>",
-    ],
-    "[": [
-        r"/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_(?:CALLS|RESULTS|CONTENT)|THINK|gMASK)\]",
-        r"\|[A-Za-z_]{3,32}\|\]|unused\d{1,4}\]|e~\[",
-    ],
-    "]": [r"~b\]|~!b\["],
-}
+_AFTER_ANGLE = (
+    f"{_BAR}{_NAME}(?:{_BAR}{_NAME}{_BAR}|{_BAR})?>|{_NAME}{_BAR}>"
+    r"|/?(?:(?:start|begin|beginning|end)_of_\w{1,32}|[be]os|tool_call|tool_response)>"
+    r"|</?SYS>>|/?seed:\w{1,32}>|SPECIAL_\d{1,4}>|[BE]OS_TOKEN>"
+)
+_AFTER_SQUARE = (
+    r"/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_(?:CALLS|RESULTS|CONTENT)|THINK|gMASK)\]"
+    r"|\|[A-Za-z_]{3,32}\|\]|unused\d{1,4}\]|e~\["
+)
 
 
-def token_patterns(own_tokens: Iterable[str]) -> dict[str, str]:
-    """For each character that starts a token, a pattern that matches it wherever it does so."""
-    endings = {first: list(known) for first, known in _KNOWN.items()}
-    for first, rests in _by_first_character(check_tokens(own_tokens)).items():
-        endings.setdefault(first, []).append(_any_of(rests))
-    return {first: f"{re.escape(first)}(?={'|'.join(rests)})" for first, rests in endings.items()}
+def token_forms(own_tokens: Iterable[str]) -> list[tuple[str, str, str]]:
+    """For each form of token: a character that it holds, its first, and a pattern for the rest.
+
+    We know none that looks like ordinary text, such as </s>. Operators list their own model's.
+    """
+    known = [("<", "<", _AFTER_ANGLE), ("[", "[", _AFTER_SQUARE), ("~", "]", r"~b\]|~!b\[")]
+    own = _by_first_character(check_tokens(own_tokens))
+    return known + [(first, first, _any_of(rests)) for first, rests in own.items()]
 
 
 def check_tokens(tokens: Iterable[str]) -> list[str]:

@@ -49,7 +49,10 @@ class TurnWriter:
             pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
                 pieces += ("[name=", self._screened(speaker, self._in_label), "] ")
-            self._content(content, is_in_result=False)
+            if type(content) is str and self._screen.is_plain(content, self._in_turn):
+                pieces.append(content)  # most turns, and two calls quicker
+            else:
+                self._content(content, is_in_result=False)
             if self._screen.harden:
                 self._indent()
             pieces.append(ITEM_SEPARATOR)
@@ -62,7 +65,7 @@ class TurnWriter:
 
     def _content(self, content: str | Sequence[Part], is_in_result: bool) -> None:
         """One part a line. Adjacent texts are screened as one, with the line break before them."""
-        if type(content) is str or not isinstance(content, (list, tuple)):
+        if not isinstance(content, (list, tuple)):
             self._pieces.append(self._screened(content, self._in_turn))
             return
         lines: list[str] = []

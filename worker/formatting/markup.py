@@ -45,7 +45,7 @@ class Markup:
     def memories(self, memories: Sequence[ScoredMemory]) -> list[str]:
         # Most text needs no escaping, and finding that out is much cheaper than escaping it.
         ids = "".join([memory.memory_id or "" for memory in memories])
-        must_escape_ids = self._tokens or any(map(ids.__contains__, "&<>\"'"))
+        must_escape_ids = self._tokens or escape(ids) != ids
         blocks, nonce = [], self._nonce
         for memory in memories:
             memory_id, body = memory.memory_id, memory.content

@@ -19,13 +19,12 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
-# Only whether it parses matters, so numbers are not converted, and may have any length.
-_parse = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant).decode
+_parse = json.JSONDecoder(parse_constant=_refuse_constant).decode
 
 
 def quote_each(values: list[str | dict[str, str]], forgeries: Forgeries) -> list[str]:
     """They are escaped together, which is quicker. No line of JSON holds a line feed."""
-    lines = "\n".join(map(compact_json, values))
+    lines = "\n".join(map(_as_json, values))
     return _escaped(lines, forgeries).split("\n") if values else []
 
 
@@ -40,16 +39,26 @@ def quote_result(output: str, forgeries: Forgeries) -> str:
     return _escaped(output, forgeries)
 
 
+def _as_json(value: str | dict[str, str]) -> str:
+    if isinstance(value, str):
+        return compact_json(value)
+    # The encoder takes twice as long over a small object as over its strings.
+    members = [f'"{name}":{compact_json(text)}' for name, text in value.items()]
+    return f"{{{','.join(members)}}}"
+
+
 def _escaped(line: str, forgeries: Forgeries) -> str:
     for character in "<\u2028\u2029":
         if character in line:
             line = line.replace(character, _as_escapes(character))
+    if forgeries.in_memory.is_plain(line):
+        return line
     line = replace_hidden(line, _as_escapes)
     if not forgeries.in_memory.occur_in(line):
         return line
 
     # An escape is matched whole, so that no token is thought to start inside one.
-    starts = "|".join(pattern.pattern for _, pattern, _ in forgeries.in_memory)
+    starts = "|".join(pattern.pattern for _, pattern, _ in forgeries.in_memory.each)
     escape_or_token = re.compile(rf"\\u....|\\.|({starts})")
     return _STRING.sub(lambda string: f'"{escape_or_token.sub(_token_escaped, string[1])}"', line)
 

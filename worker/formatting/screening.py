@@ -1,7 +1,8 @@
 """Check each of a request's strings, and collect what one assembly has to say about them."""
 
 from collections.abc import Iterable
-from typing import Final, TypeGuard, TypeVar
+from operator import countOf
+from typing import Any, Final, TypeGuard, TypeVar
 
 from . import forgery, text
 from .forgery import Forgeries, Imitations
@@ -22,7 +23,8 @@ class OutOfRoomError(Exception):
 class Screen:
     """Each check returns the text to write, and records a warning or a problem on the way."""
 
-    def __init__(self, nonce: str, harden: bool, forgeries: Forgeries, room: float) -> None:
+    def __init__(self, nonce: str | None, harden: bool, forgeries: Forgeries, room: float) -> None:
+        """`nonce` is None if no text can hold it, which saves the search."""
         self.harden, self.forgeries = harden, forgeries
         self.problems: list[tuple[Place, str]] = []
         self.warnings: dict[tuple[WarningCode, Place], None] = {}  # a set that keeps order
@@ -46,12 +48,15 @@ class Screen:
 
     def is_plain(self, value: object, imitations: Imitations) -> TypeGuard[str]:
         """A quick test that nearly all text passes: there is nothing to warn of or to change."""
-        return (
-            type(value) is str  # not a subclass, since a string enum is formatted as its name
-            and text.is_ordinary(value)
-            and not imitations.occur_in(value)
-            and self._nonce not in value
-        )
+        # A subclass of str does not pass, since a string enum would be formatted as its name.
+        if type(value) is not str or not imitations.is_plain(value):
+            return False
+        return not (self._nonce and self._nonce in value)
+
+    def are_plain(self, values: list[Any], imitations: Imitations) -> bool:
+        """One test of many short texts takes less time than one of each."""
+        are_strings = countOf(map(type, values), str) == len(values)
+        return are_strings and self.is_plain("\n".join(values), imitations)
 
     def repair(self, value: object, place: Place) -> str:
         """Make a string encodable, which is all that the operator's own text needs."""
@@ -75,7 +80,7 @@ class Screen:
             self.warn("forged_structure", place)
             if forgery.holds_tag(whole):
                 self._fields_with_tag.add(place[0])
-        if self._nonce in whole or (has_hidden and self._nonce in text.remove_hidden(whole, "")):
+        if (nonce := self._nonce) and (nonce in whole or nonce in text.remove_hidden(whole, "")):
             self.fields_with_nonce.add(place[0])
         return visible if self.harden else whole
 

@@ -44,24 +44,23 @@ _SUSPECT_BY_FIRST_BYTE = {
     0xEF: re.compile(rb"\xef(?:\xbb\xbf|%s)" % _RUN),
     0xF3: re.compile(rb"\xf3\xa0"),
 }
-_PLAIN_ASCII = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
-_HARMLESS_BYTES = bytes({*range(0x80, 0x100)} - _SUSPECT_BY_FIRST_BYTE.keys())
-_SUSPECTS_AS_NON_ASCII = bytes(
-    0 if b in _PLAIN_ASCII + _HARMLESS_BYTES else 255 for b in range(256)
-)
+PLAIN_ASCII: Final = bytes([*b"\t\n\r", *range(0x20, 0x7F)])
+_HARMLESS_BYTES = PLAIN_ASCII + bytes({*range(0x80, 0x100)} - _SUSPECT_BY_FIRST_BYTE.keys())
 
 
 def is_ordinary(text: str) -> bool:
     """A quick test for surrogates and hidden characters. False means that there may be some."""
     try:
-        encoded = text.encode()
+        rest = text.encode().translate(None, PLAIN_ASCII)
     except UnicodeEncodeError:
         return False
-    if encoded.translate(_SUSPECTS_AS_NON_ASCII).isascii():
-        return True
-    rest = encoded.translate(None, _PLAIN_ASCII)
-    for byte in set(rest.translate(None, _HARMLESS_BYTES)):
-        if byte < 0x80 or _SUSPECT_BY_FIRST_BYTE[byte].search(rest):
+    return not rest or are_ordinary(rest)
+
+
+def are_ordinary(utf8: bytes) -> bool:
+    """As `is_ordinary`. Plain ASCII may have been taken out."""
+    for byte in set(utf8.translate(None, _HARMLESS_BYTES)):
+        if byte < 0x80 or _SUSPECT_BY_FIRST_BYTE[byte].search(utf8):
             return False
     return True
 

@@ -10,11 +10,15 @@ from .types import Place
 def write_tools(schemas: Iterable[object], screen: Screen) -> str:
     if type(schemas) is not list and isinstance(schemas, (str, Mapping)):
         schemas = [schemas]  # iterating over a lone one would give its characters, or its keys
-    lines, imitations = [], screen.forgeries.in_schema
-    for index, schema in enumerate(schemas):
-        place = ("tool_schemas", index)
-        line = schema if isinstance(schema, str) else _as_json(schema, place, screen)
-        lines.append(screen.escape_forgeries(screen.inspect(line, place, imitations), imitations))
+    lines = [
+        schema if isinstance(schema, str) else _as_json(schema, ("tool_schemas", index), screen)
+        for index, schema in enumerate(schemas)
+    ]
+    imitations = screen.forgeries.in_schema
+    if not screen.are_plain(lines, imitations):
+        for index, line in enumerate(lines):
+            inspected = screen.inspect(line, ("tool_schemas", index), imitations)
+            lines[index] = screen.escape_forgeries(inspected, imitations)
     return ITEM_SEPARATOR.join(filter(str.strip, lines))
 
 

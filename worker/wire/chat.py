@@ -13,7 +13,7 @@ from ..formatting.assembly import Rules, assemble
 from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup, lines_of
 from ..formatting.history import TOOL_ROLES, as_results
 from ..formatting.screening import OutOfRoomError
-from ..formatting.text import remove_hidden, repair_surrogates
+from ..formatting.text import remove_hidden
 from ..formatting.trusted_tools import TrustedTools
 from ..formatting.types import (
     FormatRequest,
@@ -21,7 +21,6 @@ from ..formatting.types import (
     FormatWarning,
     InvalidRequestError,
     Message,
-    Part,
     Place,
     Problem,
     ToolCall,
@@ -30,7 +29,7 @@ from ..formatting.types import (
 from .cursor import Cursor
 from .history.found import ForeignResult, FoundPart, FoundText
 from .history.results import listed
-from .json_values import to_json
+from .json_values import to_utf8
 from .request import RequestReader
 
 _HISTORY = ("recent_messages",)
@@ -41,13 +40,11 @@ _MEDIA = re.compile("image|audio|video|media|file|document|binary|screenshot|inl
 
 def format_chat(
     request: FormatRequest, rules: Rules, reader: RequestReader, room: int
-) -> tuple[FormattedContext, str]:
+) -> tuple[FormattedContext, bytes]:
     """Return a result with no context, and the reply's `chat` as JSON."""
     form = _ChatForm(request, rules, reader.at, room)
-    request.recent_messages = [
+    for index, turn in enumerate(request.recent_messages):
         form.contain(turn, reader.place_of_turn(index))
-        for index, turn in enumerate(request.recent_messages)
-    ]
     # The compact context is assembled for its checks, its warnings and its memories' lines.
     request.compact = True
     checked = assemble(request, rules, reader.path_as_sent, room)
@@ -59,14 +56,13 @@ def format_chat(
     directive, notice = str(request.directive).strip(), rules.notice_for(checked.nonce, True)
     system = f"{directive}\n\n{notice}" if directive else notice
     try:
-        written = to_json({"system": system, "messages": reader.items})
+        written, was_broken = to_utf8({"system": system, "messages": reader.items})
     except ValueError:
         problem = Problem(reader.path_as_sent(_HISTORY), "must hold no NaN or infinity")
         raise InvalidRequestError([problem]) from None
-    repaired = repair_surrogates(written)
-    if repaired != written and all(warning.code != "broken_unicode" for warning in warnings):
+    if was_broken and all(warning.code != "broken_unicode" for warning in warnings):
         warnings.append(FormatWarning("broken_unicode", reader.path_as_sent(_HISTORY)))
-    return FormattedContext("", checked.nonce, included or 0, tuple(warnings)), repaired
+    return FormattedContext("", checked.nonce, included or 0, tuple(warnings)), written
 
 
 class _ChatForm:
@@ -81,28 +77,28 @@ class _ChatForm:
         self._user_texts: list[FoundText] = []
         self._unanswered: list[list[FoundText]] = []  # the texts of each such user turn
 
-    def contain(self, turn: Message, place: Place) -> Message:
-        """Contain a turn's results. Return it less our own blocks, which must raise no warning."""
+    def contain(self, turn: Message, place: Place) -> None:
+        """Contain a turn's results, and take our own blocks out of it so that none is warned of."""
         role = turn.role.strip().lower()
         if role in _SYSTEM_ROLES or not role:
-            return turn
-        is_users, parts = role in _USER_ROLES, listed(turn.content)
-        if is_users:
+            return
+        if is_users := role in _USER_ROLES:
             self._unanswered.append([])
         elif role not in TOOL_ROLES:
             self._unanswered.clear()
-        elif parts:
-            parts = as_results(parts)
+        elif turn.content:
+            turn.content = as_results(turn.content)
+        if isinstance(turn.content, str):
+            turn.content = self._user_text(turn.content) if is_users else turn.content
+            return
+        turn.content = parts = list(turn.content)
         for index, part in enumerate(parts):
-            if is_users and isinstance(part, FoundText):
-                self._user_texts.append(part)
-                self._unanswered[-1].append(part)
-                parts[index] = self._markup.after_own_blocks(part)
-            elif isinstance(part, ToolCall):
+            if isinstance(part, ToolCall):
                 self._trusted.note(part)
             elif isinstance(part, ToolResult) and not self._trusted.gave(part):
-                parts[index] = self._result(part, place)
-        return Message(turn.role, parts, turn.speaker)
+                self._result(part, place)
+            elif is_users and isinstance(part, str):
+                parts[index] = self._user_text(part)
 
     def finish(self, memory_lines: Sequence[str]) -> int | None:
         """Return how many memories were written, or None if new ones had no turn to join."""
@@ -126,21 +122,25 @@ class _ChatForm:
         holder[key] = block + BEFORE_THE_TURN + holder[key]
         return len(new)
 
-    def _result(self, result: ToolResult, place: Place) -> ToolResult:
+    def _user_text(self, text: str) -> str:
+        if isinstance(text, FoundText):
+            self._user_texts.append(text)
+            self._unanswered[-1].append(text)
+        return str(self._markup.after_own_blocks(text))
+
+    def _result(self, result: ToolResult, place: Place) -> None:
         if isinstance(result, ForeignResult):
-            return result
-        to_screen: list[Part] = []
-        for part in listed(result.content):
+            return
+        result.content = parts = listed(result.content)
+        for index, part in enumerate(parts):
             if isinstance(part, FoundText):
-                part = self._output(part)
+                parts[index] = self._output(part)
             elif isinstance(part, ToolResult):
-                part = self._result(part, place)
+                self._result(part, place)
             elif not isinstance(part, FoundPart):
                 self._at.warn("not_contained", place)
             elif not _MEDIA.search(part.type):
                 self._at.warn("not_contained", part.place)
-            to_screen.append(part)
-        return ToolResult(to_screen, result.id, result.name, result.failed)
 
     def _output(self, output: FoundText) -> str:
         holder, key = self._at.holder_of(output.place)

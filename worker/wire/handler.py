@@ -10,13 +10,12 @@ from ..config import FormatSettings
 from ..formatting.assembly import Rules, assemble
 from ..formatting.forgery import Forgeries
 from ..formatting.screening import OutOfRoomError, capped
-from ..formatting.text import repair_surrogates
 from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
 from . import reply
 from .chat import format_chat
 from .decoding import decode
 from .errors import ErrorCode, RefusalError, too_large
-from .json_values import to_json
+from .json_values import to_utf8
 from .request import Request, RequestReader
 from .shape import keys_of
 
@@ -83,7 +82,7 @@ class Handler:
         was_read = bool(document) and document.keys() <= keys_of(Request).keys()
         return Outcome(answer, nonce, error=code, bug=bug, was_read=was_read)
 
-    def _format(self, reader: RequestReader) -> tuple[FormattedContext, str | None]:
+    def _format(self, reader: RequestReader) -> tuple[FormattedContext, bytes | None]:
         request, room = reader.read(), self.max_reply_bytes
         try:
             if reader.wants_chat:
@@ -95,15 +94,15 @@ class Handler:
             raise too_large("the reply", None, self.max_reply_bytes) from None
 
 
-def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> str | None:
+def _metadata_json(document: dict[str, Any], warnings: list[FormatWarning]) -> bytes | None:
     """Encode the metadata before anything can fail, since error replies carry it too."""
     if not isinstance(metadata := document.get("metadata"), dict):
         return None
     try:
-        text = to_json(metadata)
+        written, was_broken = to_utf8(metadata)
     except ValueError:
         problem = Problem("metadata", "must hold no NaN or infinity")
         raise RefusalError.of("invalid_request", [problem]) from None
-    if (repaired := repair_surrogates(text)) != text:
+    if was_broken:
         warnings.append(FormatWarning("broken_unicode", "metadata"))
-    return repaired
+    return written

@@ -7,11 +7,14 @@ surrogate pair.
 import gc
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import countOf
 from typing import Any
 
 import jiter
 import orjson
+
+from ..formatting.text import repair_surrogates
 
 # What a list or a dict refers to is its members, and the collector gathers those in C.
 _members = gc.get_referents
@@ -37,15 +40,29 @@ def to_json(value: object, *, allow_nan: bool = False) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=allow_nan, separators=(",", ":"))
 
 
+def to_utf8(value: object) -> tuple[bytes, bool]:
+    """As `to_json`, and whether half a surrogate pair had to be replaced."""
+    if not _holds_float(value):
+        with suppress(TypeError):
+            return orjson.dumps(value), False
+    text = to_json(value)
+    repaired = repair_surrogates(text)
+    return repaired.encode(), repaired != text
+
+
 def each_to_json(values: list[Any]) -> list[str] | None:
     """Each value as compact JSON, and a string as it is. None where orjson cannot be trusted."""
-    for level in levels(values):
-        if countOf(map(type, level), float):  # it spells some floats differently, and NaN as null
-            return None
+    if _holds_float(values):
+        return None
     try:
         return [value if type(value) is str else orjson.dumps(value).decode() for value in values]
     except TypeError:  # an integer past 64 bits, or half a surrogate pair
         return None
+
+
+def _holds_float(value: object) -> bool:
+    """orjson spells some floats differently, and NaN as null."""
+    return any(countOf(map(type, level), float) for level in levels(value))
 
 
 def levels(value: object) -> Iterator[list[object]]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
+from ..formatting.markup import SECTION_SEPARATOR
 from ..formatting.types import (
     FormattedContext,
     FormatWarning,
@@ -19,6 +20,8 @@ from ..formatting.types import (
     Span,
 )
 from .errors import ErrorCode, RefusalError
+
+_SECTION_SEPARATOR = orjson.dumps(SECTION_SEPARATOR)[1:-1]
 
 
 class _ReplyModel(BaseModel):
@@ -99,12 +102,10 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 def write_context(
     context: FormattedContext,
     warnings: Sequence[FormatWarning],
-    metadata_json: str | None,
-    chat_json: str | None,
+    metadata_json: bytes | None,
+    chat_json: bytes | None,
 ) -> bytes:
     reply: dict[str, object] = {
-        "status": "ok",
-        "assembled_context": context.assembled_context,
         "nonce": context.nonce,
         "memories_included": context.memories_included,
         "warnings": [
@@ -118,10 +119,16 @@ def write_context(
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
-    return orjson.dumps(reply)
+    # One character past ASCII makes a whole string slow to encode, so each section is its own.
+    pieces: list[bytes | memoryview] = [b'{"status":"ok","assembled_context":"']
+    for section in context.sections.values():
+        pieces += (memoryview(orjson.dumps(section))[1:-1], _SECTION_SEPARATOR)
+    if context.sections:
+        pieces.pop()
+    return b"".join([*pieces, b'",', memoryview(orjson.dumps(reply))[1:]])
 
 
-def write_refusal(refusal: RefusalError, metadata_json: str | None, max_bytes: int) -> bytes:
+def write_refusal(refusal: RefusalError, metadata_json: bytes | None, max_bytes: int) -> bytes:
     """Write an error reply, giving up metadata and then details if it would not fit."""
     error = {"code": refusal.code, "message": refusal.message, "details": refusal.details}
     reply: dict[str, object] = {"status": "error", "error": error}

@@ -45,8 +45,9 @@ def usual_turn(item: Any) -> Message | None:
 
 def usual_turn_with_place(item: Any, place: Place) -> Message | None:
     """As `usual_turn`, for the chat form. A user's or a tool's text is always in `content`."""
-    if (turn := usual_turn(item)) and (text := item.get("content")):
-        if isinstance(turn.content, str):
+    turn = usual_turn(item)
+    if turn and (text := item.get("content")):
+        if isinstance(turn.content, str) and turn.role != "assistant":
             turn.content = found_at(text, (*place, "content"))
         elif isinstance(result := turn.content[0], ToolResult):
             result.content = found_at(text, (*place, "content"))
