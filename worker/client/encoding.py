@@ -122,7 +122,10 @@ def _as_on_the_wire(value: Any) -> dict[str, Any]:
         case ToolResult():
             labels = {"tool_use_id": value.id, "name": value.name, "is_error": value.failed}
             return {"type": "tool_result", "content": value.content, **labels}
-    return _fields(value)
+    fields = _fields(value)
+    if "part_kind" in fields:  # Pydantic AI's metadata, like LangChain's artifact, is for no model
+        fields.pop("metadata", None)
+    return fields
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -21,12 +21,10 @@ from ..formatting.types import (
     FormatWarning,
     InvalidRequestError,
     Message,
-    Place,
     Problem,
     ToolCall,
     ToolResult,
 )
-from .cursor import Cursor
 from .history.found import ForeignResult, FoundPart, FoundText
 from .history.results import listed
 from .json_values import to_utf8
@@ -42,9 +40,9 @@ def format_chat(
     request: FormatRequest, rules: Rules, reader: RequestReader, room: int
 ) -> tuple[FormattedContext, bytes]:
     """Return a result with no context, and the reply's `chat` as JSON."""
-    form = _ChatForm(request, rules, reader.at, room)
+    form = _ChatForm(request, rules, reader, room)
     for index, turn in enumerate(request.recent_messages):
-        form.contain(turn, reader.place_of_turn(index))
+        form.contain(turn, index)
     # The compact context is assembled for its checks, its warnings and its memories' lines.
     request.compact = True
     checked = assemble(request, rules, reader.path_as_sent, room)
@@ -66,10 +64,12 @@ def format_chat(
 
 
 class _ChatForm:
-    """Changes the request's document in place. `at` is the cursor that read it."""
+    """Changes the request's document in place."""
 
-    def __init__(self, request: FormatRequest, rules: Rules, at: Cursor, room: int) -> None:
-        self._at, self._room = at, room
+    def __init__(
+        self, request: FormatRequest, rules: Rules, reader: RequestReader, room: int
+    ) -> None:
+        self._reader, self._at, self._room = reader, reader.at, room
         self._forgeries = rules.forgeries
         self._harden = rules.harden or request.harden
         self._markup = CompactMarkup(request.nonce or "", rules.forgeries)
@@ -77,7 +77,7 @@ class _ChatForm:
         self._user_texts: list[FoundText] = []
         self._unanswered: list[list[FoundText]] = []  # the texts of each such user turn
 
-    def contain(self, turn: Message, place: Place) -> None:
+    def contain(self, turn: Message, number: int) -> None:
         """Contain a turn's results, and take our own blocks out of it so that none is warned of."""
         role = turn.role.strip().lower()
         if role in _SYSTEM_ROLES or not role:
@@ -96,7 +96,7 @@ class _ChatForm:
             if isinstance(part, ToolCall):
                 self._trusted.note(part)
             elif isinstance(part, ToolResult) and not self._trusted.gave(part):
-                self._result(part, place)
+                self._result(part, number)
             elif is_users and isinstance(part, str):
                 parts[index] = self._user_text(part)
 
@@ -128,7 +128,7 @@ class _ChatForm:
             self._unanswered[-1].append(text)
         return str(self._markup.after_own_blocks(text))
 
-    def _result(self, result: ToolResult, place: Place) -> None:
+    def _result(self, result: ToolResult, turn_number: int) -> None:
         if isinstance(result, ForeignResult):
             return
         result.content = parts = listed(result.content)
@@ -136,15 +136,15 @@ class _ChatForm:
             if isinstance(part, FoundText):
                 parts[index] = self._output(part)
             elif isinstance(part, ToolResult):
-                self._result(part, place)
+                self._result(part, turn_number)
             elif not isinstance(part, FoundPart):
-                self._at.warn("not_contained", place)
+                self._at.warn("not_contained", self._reader.place_of_turn(turn_number))
             elif not _MEDIA.search(part.type):
                 self._at.warn("not_contained", part.place)
 
     def _output(self, output: FoundText) -> str:
         holder, key = self._at.holder_of(output.place)
-        if not isinstance(given := holder[key], str):
+        if not isinstance(given := holder[key], str) or output.kind == "title":
             holder[key] = self._defused(given)
             return output
         # A block is quoted again from its inside. That leaves ours as it is, but no imitation.
@@ -175,7 +175,7 @@ class _ChatForm:
 
     def _is_own_words(self, text: FoundText) -> bool:
         holder, key = self._at.holder_of(text.place)
-        return isinstance(holder[key], str) and not text.is_attachment
+        return isinstance(holder[key], str) and text.kind == "own"
 
     def _harden_user_text(self, text: FoundText) -> None:
         holder, key = self._at.holder_of(text.place)

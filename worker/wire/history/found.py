@@ -1,22 +1,26 @@
 """What the readers tell the chat form: where a part was found, and whose it is."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ...formatting.types import OmittedPart, Place, ToolResult
+
+# A turn's or a tool's own words, the text of an attachment such as a document, or its title.
+Kind = Literal["own", "attachment", "title"]
 
 
 class FoundText(str):
     """A string, or a tool's data as JSON."""
 
-    __slots__ = ("is_attachment", "place")
+    __slots__ = ("kind", "place")
 
     place: Place
-    is_attachment: bool  # such as a document, as opposed to a turn's own words
+    kind: Kind
 
 
-def found_at(text: str, place: Place) -> FoundText:
+def found_at(text: str, place: Place, kind: Kind = "own") -> FoundText:
     found = FoundText(text)
-    found.place, found.is_attachment = place, False
+    found.place, found.kind = place, kind
     return found
 
 

@@ -15,6 +15,7 @@ from .found import FoundPart, FoundText, found_at
 Parts = Sequence[Part]
 
 _DESCRIPTIONS = ("metadata", "resolution", "control")
+_TITLES = ("title", "name", "source", "context")
 
 
 class CitedText(str):
@@ -85,10 +86,15 @@ class Reader(Cursor):
         if not any(map(_has_text, parts)):
             usual_keys_only = not shape.suspects_any_key
             refuse_lost_text(given, shape, shape.text_field, usual_keys_only=usual_keys_only)
-        for part in parts if shape.is_attachment and self.keeps_places else ():
-            if isinstance(part, FoundText):
-                part.is_attachment = True
-        return parts
+        return self._attached(parts, given) if shape.is_attachment and self.keeps_places else parts
+
+    def _attached(self, parts: Parts, given: Json) -> Parts:
+        """A model reads an attachment's title too, though no context shows it."""
+        for part in parts:
+            if isinstance(part, FoundText) and part.kind == "own":
+                part.kind = "attachment"
+        keys = [key for key in _TITLES if given.get(key) and type(given[key]) is str]
+        return [*parts, *(found_at(given[key], (*self.path, key), "title") for key in keys)]
 
     def parts(self, content: object, key: str) -> list[Part]:
         """Read a string, a list of parts or a single part. Empty texts are left out."""
