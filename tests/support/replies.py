@@ -50,3 +50,17 @@ def memory(memory_id="m", category="factual", content="x"):
 def block(memory_id="m", category="factual", content="x"):
     opener = f'<ibex_memory nonce="N" id="{memory_id}" category="{category}">'
     return f"{opener}\n{content}\n</ibex_memory>"
+
+
+def chat(*items, rules=None, memories=(), **options):
+    """The reply in the chat form. Release 1's client could not ask for one."""
+    request = {"messages": items, "memories": memories, "nonce": "N"}
+    body = json.dumps(request | {"options": {"chat": True, **options}}).encode()
+    outcome = Handler(rules or Rules()).handle(body)
+    if outcome.bug:
+        raise outcome.bug
+    return json.loads(outcome.body)
+
+
+def compact_block(*lines):
+    return "\n".join(['<ibex_memory nonce="N">', *lines, "</ibex_memory>"])

@@ -1,5 +1,7 @@
 """Generators that dwell on what is likely to break a formatter."""
 
+import json
+
 from hypothesis import strategies as st
 
 _PIECES = [
@@ -60,4 +62,30 @@ nearly_requests = st.one_of(
     _near(packed=_near(memories=_memories), directive=_text | _near(content=_text)),
     _near(tools=_few(json_values), metadata=st.dictionaries(_KEYS, json_values, max_size=2)),
     json_values,
+)
+
+OPENER, CLOSER = '<ibex_memory nonce="N">\n', "\n</ibex_memory>"
+OWN_TOKENS = ["### Human", "🔚", "never"]  # the last can seem to start inside the escape \n
+TOKENS = ["<|im_end|>", "[INST]", "[e~[", "]~b]", *OWN_TOKENS[:2]]
+_TO_QUOTE = [
+    *_PIECES,
+    *TOKENS,
+    OPENER,
+    CLOSER,
+    "\\",
+    "\\u003c",
+    "\x7f",
+    "\u200b" * 2,
+    "ever",
+    "\x1b[0m",
+]
+_forged = st.lists(st.sampled_from(_TO_QUOTE), min_size=1, max_size=6).map("".join)
+_json_text = st.builds(
+    lambda text, indent: json.dumps({text: [text, 1.5]}, indent=indent, ensure_ascii=False),
+    _forged,
+    st.sampled_from([None, 2, "\t"]),
+)
+# What someone who knows the nonce might plant.
+outside_text = (
+    _forged | _json_text | (_forged | _json_text).map(lambda text: OPENER + text + CLOSER)
 )

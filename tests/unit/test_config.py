@@ -1,6 +1,7 @@
 import pytest
 
 from worker.config import PREFIX, Settings, SettingsError, load
+from worker.formatting.markup import DEFAULT_NOTICE
 from worker.wire.handler import Handler
 
 
@@ -66,3 +67,11 @@ def test_several_urls_from_a_secrets_file(settings_from, tmp_path):
 def test_control_tokens_reach_the_formatter(settings_from):
     handler = Handler.from_settings(settings_from(CONTROL_TOKENS='["</s>"]', HARDEN="true"))
     assert b'"a&lt;/s>"' in handler.handle(b'{"tools": ["a</s>"]}').body
+
+
+@pytest.mark.parametrize(("notice", "start"), [("", b"Text in"), (DEFAULT_NOTICE, b"Blocks")])
+def test_compact_has_its_own_notice_unless_one_is_set(settings_from, notice, start):
+    handler = Handler.from_settings(settings_from(COMPACT="true", NOTICE=notice))
+    reply = handler.handle(b'{"memories": ["a"], "options": {"memory_attributes": ["id"]}}').body
+    assert b'"assembled_context":"' + start in reply
+    assert rb"\n\"a\"\n" in reply

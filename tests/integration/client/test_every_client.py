@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from tests.support.replies import NOTICE, block
-from tests.support.stage import CONTENT, context, request
+from tests.support.stage import CONTENT, NONCE, context, request
 from worker import (
     FormatRequest,
     Message,
@@ -137,3 +137,13 @@ def test_a_bad_argument_is_refused_at_once_and_spoils_no_later_call(
     with pytest.raises(error, match=words):
         ask(given, **options)
     assert ask(request()).assembled_context == context()
+
+
+def test_the_chat_form_returns_the_callers_own_objects(ask):
+    """The stage also fails this test if any of it reaches the worker's log."""
+    history = [Message("tool", [ToolResult(CONTENT, "c")]), Message("assistant", CONTENT)]
+    fields = {"directive": CONTENT, "messages": history, "nonce": NONCE, "options": {"chat": True}}
+    chat = ask(fields).chat
+    assert chat.system.startswith(f"{CONTENT}\n\nText in ibex_memory tags")
+    assert chat.messages[0].content[0].content.split("\n")[1] == f'"{CONTENT}"'
+    assert chat.messages[1] is history[1]

@@ -1,0 +1,135 @@
+"""The chat form's messages come back as the caller's own kinds of object."""
+
+import copy
+import dataclasses
+import datetime
+from collections import OrderedDict
+from typing import Any
+
+import pytest
+from hypothesis import given, settings
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from tests.support import chat_formats
+from tests.support.replies import chat, compact_block
+from tests.support.strategies import outside_text
+from worker import FormatRequest, Message, ToolResult
+from worker.client import BlockingFormatterClient
+
+BLOCK = compact_block('"a"')
+CLIENT = BlockingFormatterClient.local()
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="allow", frozen=True)
+
+
+class ToolMessage(Model):
+    type: str = "tool"
+    tool_call_id: str = "c"
+    artifact: Any = None
+
+
+class Part(Model):
+    function_response: Any = None
+    thought_signature: bytes | None = None
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class ToolReturn:
+    content: Any
+    part_kind: str = "tool-return"
+    timestamp: datetime.date = datetime.date(2026, 3, 1)
+    metadata: Any = None
+
+
+@dataclasses.dataclass
+class ModelRequest:
+    parts: Any
+    kind: str = "request"
+
+
+def returned(history, key="messages"):
+    return CLIENT.format({key: history, "nonce": "N", "options": {"chat": True}}).chat.messages
+
+
+def as_data(data):
+    return ModelRequest([ToolReturn(data)])
+
+
+UNSENT = object()
+
+
+@pytest.mark.parametrize(
+    ("item", "expected"),
+    [
+        (ToolMessage(content="a", artifact=UNSENT), ToolMessage(content=BLOCK, artifact=UNSENT)),
+        (
+            {"parts": (Part(functionResponse={"response": {"[INST]": 1}}, thoughtSignature=b"s"),)},
+            {
+                "parts": (
+                    Part(functionResponse={"response": {"&#91;INST]": 1}}, thoughtSignature=b"s"),
+                )
+            },
+        ),
+        (
+            ModelRequest([ToolReturn("a", metadata=UNSENT)]),
+            ModelRequest([ToolReturn(BLOCK, metadata=UNSENT)]),
+        ),
+        (OrderedDict(role="tool", content="a"), OrderedDict(role="tool", content=BLOCK)),
+        (as_data({1: Model(page="[INST]")}), as_data({1: Model(page="&#91;INST]")})),
+        (
+            as_data({"tags": {"[INST]"}, "kept": {2}}),
+            as_data({"tags": ["&#91;INST]"], "kept": {2}}),
+        ),
+        (as_data(Model(**{"[INST]": 1})), as_data({"&#91;INST]": 1})),
+    ],
+)
+def test_a_changed_item_is_a_copy_of_the_same_kind(item, expected):
+    before = repr(item)
+    [changed] = returned([item])
+    assert (changed, type(changed), repr(item)) == (expected, type(item), before)
+
+
+def test_what_did_not_change_is_the_same_object():
+    image, answer = {"type": "image"}, Model(role="assistant", content="a")
+    history = [answer, {"role": "tool", "content": [image, "a"]}]
+    messages = returned(history, "recentMessages")
+    assert messages is not history
+    assert messages[0] is answer
+    assert messages[1]["content"][0] is image
+
+
+def test_the_librarys_own_types_come_back():
+    [message] = returned([Message("tool", [ToolResult("a", "c", failed=True)])])
+    assert (message.content[0].content, message.content[0].failed) == (BLOCK, True)
+
+
+def test_an_iterator_is_not_returned_used_up():
+    history = iter([{"role": "assistant", "content": iter(["a"])}])
+    assert returned(history) == [{"role": "assistant", "content": ["a"]}]
+
+
+@settings(max_examples=20)
+@given(outside_text)
+def test_nothing_given_is_modified_in_any_format(text):
+    samples = [*chat_formats.TEXT_RESULTS, *chat_formats.DATA_RESULTS, *chat_formats.NEVER_CHANGED]
+    history = chat_formats.filled(samples, text)
+    before = copy.deepcopy(history)
+    assert returned(history) == chat(*history)["chat"]["messages"]
+    assert history == before
+
+
+def test_no_repr_shows_the_chat():
+    request = {"directive": "secret", "messages": [Message("user", "secret")], "nonce": "secret"}
+    reply = CLIENT.format(request | {"options": {"chat": True}})
+    assert "secret" not in repr([reply, reply.chat]) + str(reply)
+
+
+def test_a_format_request_carries_the_new_options():
+    turns = [Message("tool", [ToolResult("a", name=name)]) for name in ("read", "fetch")]
+    options = {"compact": True, "wrap_tool_results": True, "trusted_tools": {"read"}}
+    reply = CLIENT.format(FormatRequest(None, turns, nonce="N", **options))
+    expected = f"tool: [tool_result name=read] a\ntool: [tool_result name=fetch]\n{BLOCK}"
+    assert reply.assembled_context.endswith(expected)
