@@ -73,6 +73,14 @@ ITEMS = [
     {"type": "file_search_call", "id": "c", "queries": [TEXT], "results": [_OBJECT]},
     {"type": "mcp_call", "id": "c", "name": "f", "arguments": TEXT, "output": TEXT, "error": TEXT},
     {"type": "reasoning", "summary": [_PART]},
+    {"type": "mcp_approval_request", "id": "c", "name": "f", "arguments": TEXT},
+    {"type": "mcp_approval_response", "approval_request_id": "c", "approve": False, "reason": TEXT},
+    *[
+        {"type": kind, "content": [_PART]}
+        for kind in ("user_input", "model_output", "agent_message")
+    ],
+    *[{"type": f"{kind}_result", "call_id": "c", "result": TEXT} for kind in ("function", "other")],
+    {"role": "assistant", "parts": [_PART, {"type": "steering-message", "parts": [_PART]}]},
     _LANGCHAIN,
     {"type": "ai", "data": _LANGCHAIN},
     {"lc": 1, "type": "constructor", "id": ["AIMessage"], "kwargs": _LANGCHAIN},

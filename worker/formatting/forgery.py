@@ -50,7 +50,10 @@ class Imitations:
         return not rest.strip(b"\n[") or are_ordinary(rest)  # those two are most of what is left
 
     def occur_in(self, text: str) -> bool:
-        return any(clue in text and pattern.search(text) for clue, pattern, _ in self.each)
+        for clue, pattern, _ in self.each:  # noqa: SIM110 - any() would take twice as long
+            if clue in text and pattern.search(text):
+                return True
+        return False
 
     def escape(self, text: str) -> str:
         for clue, pattern, replacement in self.each:

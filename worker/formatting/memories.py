@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from . import text
 from .screening import Screen
-from .types import CATEGORY_ORDER, AttributedMemory, Place, ScoredMemory
+from .types import CATEGORY_ORDER, SKIPPED_MEMORY, AttributedMemory, Place, ScoredMemory
 
 MAX_LABEL_LENGTH: Final = 256
 
@@ -20,6 +20,8 @@ def screened_in_order(memories: Iterable[ScoredMemory], screen: Screen) -> list[
     for index, memory in enumerate(memories):
         is_plain = are_plain and type(memory) is ScoredMemory and type(memory.category) is str
         if not (is_plain and memory.category in by_category):
+            if memory is SKIPPED_MEMORY:
+                continue
             memory = checks.screened(memory, index)
         by_category.get(memory.category, others).append(memory)
     # The sort is stable, so those with no category keep their retriever's ranking.

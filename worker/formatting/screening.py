@@ -80,8 +80,10 @@ class Screen:
             self.warn("forged_structure", place)
             if forgery.holds_tag(whole):
                 self._fields_with_tag.add(place[0])
-        if (nonce := self._nonce) and (nonce in whole or nonce in text.remove_hidden(whole, "")):
-            self.fields_with_nonce.add(place[0])
+        if (nonce := self._nonce) and len(whole) >= len(nonce):
+            run_together = text.remove_hidden(whole, word_break="") if has_hidden else ""
+            if nonce in whole or nonce in run_together:
+                self.fields_with_nonce.add(place[0])
         return visible if self.harden else whole
 
     def inspect_line(self, value: object, place: Place, imitations: Imitations, limit: int) -> str:

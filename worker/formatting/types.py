@@ -93,6 +93,10 @@ class AttributedMemory(ScoredMemory):
     attributes: Mapping[str, str] = field(default_factory=dict)
 
 
+# Holds the place of a memory that has no text, since those with no id are numbered by their places.
+SKIPPED_MEMORY: Final = ScoredMemory(None, None, "")
+
+
 @dataclass(slots=True, repr=False)
 class PackedMemories:
     """The memories that the packer chose. Every one of them is written."""

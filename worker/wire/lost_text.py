@@ -1,9 +1,10 @@
-"""Refuse an object that came out empty while its text lies under a key that we do not read."""
+"""Text under a key that we do not read: refuse it if it is all there is, and else warn of it."""
 
 import re
 
 from pydantic.alias_generators import to_snake
 
+from .cursor import Cursor
 from .errors import BadFieldsError
 from .shape import Json, Shape, keys_of, shown
 
@@ -40,6 +41,19 @@ def refuse_lost_text(
         raise unread(likeliest, field)
 
 
+def warn_of_prose(given: Json, shape: type[Shape], at: Cursor) -> None:
+    read = keys_of(shape)
+    for key, value in given.items():
+        # Some libraries repeat the content under another key.
+        is_unread = key not in read and value != given.get("content")
+        if is_unread and reads_as_prose(value) and may_hold_text(key):
+            at.warn_omitted(shown(key))
+
+
+def reads_as_prose(value: object) -> bool:
+    return isinstance(value, str) and " " in value
+
+
 def unread(key: str, field: str) -> BadFieldsError:
     return BadFieldsError(
         [(field, f"is missing, and {shown(key)} is not read; move the text here")]
@@ -49,7 +63,9 @@ def unread(key: str, field: str) -> BadFieldsError:
 def _may_be_text(key: str, value: object, usual_keys_only: bool) -> bool:
     if key in _USUALLY_TEXT or usual_keys_only:
         return key in _USUALLY_TEXT
-    if not isinstance(value, (str, list, dict)):
-        return False
+    return isinstance(value, (str, list, dict)) and may_hold_text(key)
+
+
+def may_hold_text(key: str) -> bool:
     key = key[:_MAX_KEY_LENGTH]
     return not _BOOKKEEPING.fullmatch(key if key.islower() else to_snake(key))

@@ -5,18 +5,23 @@ from typing import Any, Final
 
 from pydantic import Field
 
-from ..formatting.types import AttributedMemory, ScoredMemory, Step
+from ..formatting.types import SKIPPED_MEMORY, AttributedMemory, ScoredMemory, Step
 from .cursor import Cursor
 from .errors import BadFieldsError
 from .json_values import to_json
-from .lost_text import refuse_lost_text, unread, usually_holds_text
+from .lost_text import may_hold_text, reads_as_prose, refuse_lost_text, usually_holds_text
 from .shape import Id, Json, Shape, first_key, spellings, spelt, validated
 
 # In each, the first that a memory has is the one that counts.
-TEXT_KEYS: Final = spelt("content", "memory", "page_content", "fact", "text", "value")
+_MAIN_TEXT_KEYS = spelt("content", "memory", "page_content", "fact", "text", "value")
+_RESOURCE_KEYS = spelt("text_resource")  # LlamaIndex's, which holds `text`
+TEXT_KEYS: Final = (*_MAIN_TEXT_KEYS, "chunk", "summary", *_RESOURCE_KEYS)
 HOLDER_KEYS: Final = ("hit", "node", "kwargs")
-_METADATA_KEYS = ("metadata", "extra_info")  # the second is LlamaIndex's alias for it
+_METADATA_KEYS = ("metadata", "extra_info", "value")  # the second is LlamaIndex's alias
 _OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
+
+# What a packer reports beside its choice.
+_LEFT_OUT = re.compile("dropped|skipped|excluded|rejected|omitted|warnings")
 
 MAX_ATTRIBUTES: Final = 16
 _ATTRIBUTE_NAME = re.compile("[a-z_][a-z0-9_]{0,63}")
@@ -45,8 +50,10 @@ class MemoryReader:
             raise BadFieldsError([("hit", "is given beside content; keep one of them")])
         else:
             memory = self._at.within(holder, self._read_fields, item[holder])
-            if memory.category is None and isinstance(item.get("category"), str):
-                memory.category = item["category"]
+        if memory is SKIPPED_MEMORY:
+            return memory
+        if holder and memory.category is None and isinstance(item.get("category"), str):
+            memory.category = item["category"]
         if not self._attribute_keys:
             return memory
         own_id = {"id": memory.memory_id}  # under whichever key it came
@@ -54,7 +61,9 @@ class MemoryReader:
         return AttributedMemory(memory.memory_id, memory.category, memory.content, 0, attributes)
 
     def _read_fields(self, given: Json) -> ScoredMemory:
-        memory = _memory_of(given)
+        if (memory := _memory_of(given)) is SKIPPED_MEMORY:
+            self._at.warn_omitted()
+            return memory
         # Only a warning, since no memory's text may fail a request, not even an empty one.
         for key in () if memory.content else given:
             if given[key] and (usually_holds_text(key) or key in HOLDER_KEYS):
@@ -83,21 +92,30 @@ def _holder_key(item: Json) -> str | None:
     if type(item.get("hit")) is dict:
         return "hit"
     holders = (key for key in HOLDER_KEYS if type(item.get(key)) is dict)
-    return None if first_key(item, TEXT_KEYS) else next(holders, None)
+    return None if first_key(item, _MAIN_TEXT_KEYS) else next(holders, None)
 
 
 def _memory_of(given: Json) -> ScoredMemory:
     memory = validated(Memory, given)
     if (key := _text_key(given)) is None:
+        if not given.keys().isdisjoint(TEXT_KEYS):  # its text is null
+            return SKIPPED_MEMORY
         refuse_lost_text(given, Memory, "content")
         raise BadFieldsError([("content", "is required")])
-    if not isinstance(given[key], (str, dict, list)):
+    if (value := _text_under(given, key)) is None:
+        return SKIPPED_MEMORY
+    if not isinstance(value, (str, dict, list)):
         raise BadFieldsError([(key, "must be a string, an object or a list")])
-    text = _as_text(given[key])
+    text = _as_text(value)
     memory_id = memory.memory_id
     if memory_id is None and (key := _other_id_key(given)):
         memory_id = str(given[key])
     return ScoredMemory(memory_id, memory.category, text)
+
+
+def _text_under(given: Json, key: str) -> object:
+    is_resource = key in _RESOURCE_KEYS and isinstance(given[key], dict)
+    return given[key].get("text") if is_resource else given[key]
 
 
 def _as_text(value: object) -> str:
@@ -140,13 +158,21 @@ def check_attribute_name(name: object, is_compact: bool) -> str:
     return str(name)
 
 
-def refuse_lost_memories(packed: Json) -> None:
+def keys_with_lost_memories(packed: Json) -> list[str]:
     """Protobuf leaves an empty list out, and packers add keys of their own, so look at each."""
-    for key, value in packed.items():
-        items = value if isinstance(value, list) else [value]
-        lists_texts = items is value and usually_holds_text(key) and str in map(type, items)
-        if lists_texts or any(map(_is_memory, items)):
-            raise unread(key, "memories")
+    return [
+        key
+        for key, value in packed.items()
+        if key != "memories" and _holds_memories(key, value) and not _LEFT_OUT.match(key)
+    ]
+
+
+def _holds_memories(key: str, value: object) -> bool:
+    if not isinstance(value, list):
+        return _is_memory(value)
+    lists_texts = usually_holds_text(key) and str in map(type, value)
+    lists_prose = any(map(reads_as_prose, value)) and may_hold_text(key)
+    return lists_texts or lists_prose or any(map(_is_memory, value))
 
 
 def _is_memory(item: object) -> bool:

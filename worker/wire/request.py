@@ -22,8 +22,8 @@ from .cursor import check_length
 from .errors import BadFieldsError
 from .history.formats import new_reader, place_in_item
 from .json_values import each_to_json
-from .lost_text import refuse_lost_text
-from .shape import Json, Shape, history_key, validated
+from .lost_text import refuse_lost_text, unread
+from .shape import Json, Shape, history_key, shown, validated
 from .usual_forms import usual_memory, usual_turn, usual_turn_with_place
 
 _NONCE_FOR_CHAT = (
@@ -196,7 +196,7 @@ class RequestReader:
     def _read_memories(self, request: Request, attribute_names: list[str]) -> list[ScoredMemory]:
         self._memories = request.memories or []
         if request.packed is not None:
-            self._memories = self.at.attempt(["packed"], _unpacked, request) or []
+            self._memories = self.at.attempt(["packed"], self._unpacked, request) or []
             self._memories_place = ["packed", "memories"]
         items = self._memories
         known: list[Any] = (
@@ -207,15 +207,16 @@ class RequestReader:
             self.at.fill_in(self._memories_place, items, reader.read, known)
         return known
 
-
-def _unpacked(request: Request) -> list[Any]:
-    if request.memories is not None:
-        raise BadFieldsError([(None, "is given beside memories; keep one of them")])
-    given: Any = request.packed
-    items = validated(Packed, given).memories
-    if items is None:
-        memories.refuse_lost_memories(given)
-    return items or []
+    def _unpacked(self, request: Request) -> list[Any]:
+        if request.memories is not None:
+            raise BadFieldsError([(None, "is given beside memories; keep one of them")])
+        given: Any = request.packed
+        items = validated(Packed, given).memories
+        for key in memories.keys_with_lost_memories(given):
+            if not items:
+                raise unread(key, "memories")
+            self.at.warn_omitted(shown(key))
+        return items or []
 
 
 def _tools(given: object) -> list[Any]:

@@ -69,3 +69,45 @@ def test_warnings_name_the_stores_own_keys():
 def test_text_beside_an_empty_memory_is_reported(key, value):
     warnings = accepted({"memories": [{"content": "", key: value}]})["warnings"]
     assert warnings == [{"code": "part_omitted", "path": f"memories[0].{key}"}]
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"id": "m", "memory": "", "chunk": "x"},
+        {"uuid": "m", "name": "Porto", "summary": "x"},
+        {"node": {"id_": "m", "text_resource": {"text": "x", "mimetype": "text/plain"}}},
+        {"node": {"id_": "m", "text": "x"}, "summary": "other"},
+    ],
+)
+def test_chunks_and_graph_nodes(item):
+    assert section(item) == tagged('id="m"')
+
+
+@pytest.mark.parametrize(
+    ("item", "path"),
+    [
+        ({"id": "m", "memory": None, "hash": "a"}, "memories[0]"),
+        ({"hit": {"content": None}, "category": "factual"}, "memories[0].hit"),
+        ({"node": {"text_resource": {"text": None}}}, "memories[0].node"),
+    ],
+)
+def test_a_hit_with_null_text_is_skipped_and_the_next_keeps_its_number(item, path):
+    reply = accepted({"nonce": "N", "memories": [item, "x"]})
+    assert reply["assembled_context"] == f"{NOTICE}\n\n" + tagged('id="2"')
+    assert reply["warnings"] == [{"code": "part_omitted", "path": path}]
+    assert reply["memories_included"] == 1
+
+
+def test_an_attribute_may_be_in_the_value():
+    item = {"key": "m", "value": {"source": "web"}}
+    assert 'id="m" source="web"' in section(item, memory_attributes=["source"])
+
+
+@pytest.mark.parametrize("lost", [["Likes tea."], [{"fact": "a"}]])
+def test_memories_under_another_key_of_packed_are_never_dropped_in_silence(lost):
+    others = {"facts": lost, "ids": ["a b"], "dropped": lost, "path": "by score"}
+    error = reply_to({"packed": {"memories": [], **others}})["error"]
+    assert "facts is not read" in error["message"]
+    reply = reply_to({"packed": {"memories": ["x"], **others}})
+    assert reply["warnings"] == [{"code": "part_omitted", "path": "packed.facts"}]

@@ -1,5 +1,5 @@
 """Histories as providers and frameworks record them.
 
-`formats` has the tables that pick a shape for each item and part, and `reader` applies them. Every
-other module but `results` maps one format to the core's turns and parts.
+`formats` has the tables that pick a shape for each item and part, and `reader` applies them.
+`results`, `opaque` and `found` serve all formats. The other modules map shapes to the core's types.
 """

@@ -46,7 +46,10 @@ class ServerResult(PartShape):
     content: Any
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        return (provider_result(given, "content", at, self.tool_use_id),)
+        result = provider_result(given, "content", at, self.tool_use_id)
+        kind = self.content.get("type") if isinstance(self.content, dict) else None
+        result.failed |= str(kind).endswith("_error")
+        return (result,)
 
 
 class Document(PartShape):

@@ -8,7 +8,7 @@ from pydantic import Field
 from ...formatting.history import TOOL_ROLES
 from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
-from ..lost_text import refuse_lost_text
+from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, Shape, spelt, validated
 from .reader import CitedText, Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, result_of
@@ -78,6 +78,7 @@ class Turn(TurnShape):
     content: Any = Field(None, description="A string, parts, one part, or a tool's JSON output.")
     refusal: str = ""
     audio: Any = None
+    images: Any = None
     tool_call_id: Id = ""
     function_call: Json | None = None
     tool_calls: list[Any] | None = None
@@ -87,25 +88,24 @@ class Turn(TurnShape):
         return bool(item.get("role") and (item.get("content") or any(map(item.get, _WRITTEN))))
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
-        role, call_id, name = self.role, self.tool_call_id, given.get("name")
-        name = name if type(name) is str else ""
-        result = None
+        role, call_id = self.role, self.tool_call_id
+        if role == "system" and _has_expired(given, at):
+            return (Message(role, at.omitted("expired")),)
+        name, result = _string(given, "name"), None
         if call_id or role.strip().lower() in TOOL_ROLES:
+            name = name or _string(given, "tool_name")
             result = result_of(given, "content", at, call_id, name, lists_parts=True)
             parts = listed(result.content)
         else:
             parts = at.parts(self.content, "content")
 
-        others: list[Part] = []
-        if calls := self.tool_calls:
-            others = at.each("tool_calls", calls, lambda call: _read_call(call, at))
-            others = not_among(parts, others) if parts else others
-        warned = False
+        others, warned = _not_among(parts, self._calls(at)), False
         if not given.keys() <= _USUAL_KEYS:
             others[:0] = self._rare_parts(at)
             warned = warn_of_unwritten(given, at, _STRUCTURED if result else ())
+            warn_of_prose(given, type(self), at)
             pass_failure_down(given, parts)
-            # Alone, it is refused below. Some libraries repeat the content there.
+            # Warn about `text` unless it repeats the content. With no content it is refused below.
             if (parts or others) and given.get("text") and given["text"] not in parts:
                 at.warn_omitted("text")
         if not (parts or others or warned):
@@ -117,14 +117,32 @@ class Turn(TurnShape):
             parts, name = [result], ""
         return (Message(role, parts + others, name),)
 
+    def _calls(self, at: Reader) -> list[Any]:
+        calls = self.tool_calls
+        return at.each("tool_calls", calls, lambda call: _read_call(call, at)) if calls else []
+
     def _rare_parts(self, at: Reader) -> list[Part]:
         parts: list[Part] = [self.refusal] if self.refusal else []
         if self.audio:
             parts += at.omitted("audio", "audio")
+        if isinstance(self.images, list):
+            parts += at.each("images", self.images, lambda _: at.omitted("image"))
         # Go writes an absent call as one with empty fields.
         if self.function_call and any(self.function_call.values()):
             parts += at.within("function_call", at.read, Call, self.function_call)
         return parts
+
+
+def _string(turn: Json, key: str) -> str:
+    return value if type(value := turn.get(key)) is str else ""
+
+
+def _has_expired(turn: Json, at: Reader) -> bool:
+    return turn.get("clear_at") == "next_user_message" and at.comes_before(_is_from_the_user)
+
+
+def _is_from_the_user(_previous: Json, item: Json) -> bool:
+    return item.get("role") == "user"
 
 
 def warn_of_unwritten(turn: Json, at: Reader, written: tuple[str, ...]) -> bool:
@@ -157,10 +175,16 @@ def _read_call(given: Any, at: Reader) -> Parts:
     return calls
 
 
-def not_among(parts: Parts, calls: list[Any]) -> list[Part]:
-    """LangChain lists a call twice. A streamed part may lack the arguments, so take the list's."""
-    earlier = {part.id: part for part in parts if type(part) is ToolCall and part.id}
+def _not_among(parts: Parts, calls: list[Any]) -> list[Part]:
+    """LangChain lists a call twice. A streamed part may lack its arguments, so take the list's."""
+    if not (calls and parts):
+        return calls
+    among_parts = {(p.id, p.name): p for p in parts if type(p) is ToolCall and p.id}
+    others = []
     for call in calls:
-        if call.id in earlier and call.arguments:
-            earlier[call.id].arguments = call.arguments
-    return [call for call in calls if call.id not in earlier]
+        key = (call.id, call.name) if (call.id, call.name) in among_parts else (call.id, "")
+        if twin := among_parts.pop(key, None):
+            twin.arguments = call.arguments or twin.arguments
+        else:
+            others.append(call)
+    return others

@@ -3,17 +3,32 @@
 from typing import Final
 
 from ..shape import Json, spellings
-from . import anthropic, bedrock, chat, gemini, langchain, mcp, pydantic_ai, responses, vercel
+from . import (
+    anthropic,
+    approvals,
+    bedrock,
+    chat,
+    gemini,
+    interactions,
+    langchain,
+    mcp,
+    pydantic_ai,
+    responses,
+    vercel,
+)
 from .reader import PartShape, Reader, TurnShape
 from .results import OUTPUT_ENDINGS
 
-# An item is read by the first that fits. Add new shapes last, so that they take no accepted item.
+# An item is read by the first that fits. A new shape must take no item that is read rightly.
 TURN_SHAPES: Final[tuple[type[TurnShape], ...]] = (
     chat.Turn,
     langchain.LangChainEnvelope,
     langchain.LangChainMessage,
     pydantic_ai.ModelMessage,
+    vercel.SteeredMessage,
     gemini.Content,
+    interactions.Step,
+    interactions.ResultStep,
     responses.Item,
 )
 
@@ -36,6 +51,12 @@ PARTS_BY_TYPE: Final[dict[str, type[PartShape]]] = {
     "text-plain": langchain.PlainText,
     "dynamic-tool": vercel.ToolPart,
     "tool-invocation": vercel.Invocation,
+    "steering-message": vercel.Steering,
+    "tool-approval-request": approvals.Request,
+    "tool-approval-response": approvals.Response,
+    "mcp_approval_request": anthropic.ServerCall,
+    "mcp_approval_response": approvals.Response,
+    "mcp_server_tool_result": interactions.Result,
     "step-start": bedrock.Nothing,
 }
 
@@ -44,6 +65,7 @@ _PARTS_BY_ENDING: Final[dict[str | tuple[str, ...], type[PartShape]]] = {
     "_tool_result": anthropic.ServerResult,
     "_call": responses.HostedCall,
     OUTPUT_ENDINGS: responses.Output,
+    "_result": interactions.Result,
 }
 
 # For a part with no type.

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...formatting.types import Message, ToolCall
 from ..cursor import as_text
-from ..lost_text import refuse_lost_text
+from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
 from .found import ForeignResult
@@ -30,6 +30,7 @@ class Content(TurnShape):
         pass_failure_down(given, parts)
         if not warn_of_unwritten(given, at, ("parts",)) and not parts:
             refuse_lost_text(given, Content, "parts")
+        warn_of_prose(given, Content, at)
         role = {"model": "assistant", "": "user"}.get(self.role.strip(), self.role)
         return (Message(role, parts, given["name"] if type(given.get("name")) is str else ""),)
 

@@ -1,6 +1,7 @@
 """LangChain and LangGraph. A message is a `chat` turn whose type stands for its role."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ...formatting.types import Message, ToolCall
@@ -32,12 +33,13 @@ class LangChainMessage(chat.Turn):
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         self.role = self.role or _role(self.type) or ""
-        [message] = super().turns(given, at)
-        # Calls whose arguments did not parse. The provider still sees them, and their results.
+        return super().turns(given, at)
+
+    def _calls(self, at: Reader) -> list[Any]:
+        """Also those whose arguments did not parse. The provider sees them, and their results."""
         invalid = self.invalid_tool_calls or []
-        calls = at.each("invalid_tool_calls", invalid, lambda call: at.read(InvalidCall, call))
-        message.content = [*message.content, *chat.not_among(message.content, calls)]
-        return (message,)
+        parsed = super()._calls(at)
+        return parsed + at.each("invalid_tool_calls", invalid, partial(at.read, InvalidCall))
 
 
 class LangChainEnvelope(TurnShape):

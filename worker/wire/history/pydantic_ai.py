@@ -5,7 +5,7 @@ from typing import Any
 
 from ...formatting.types import Message, ToolCall, ToolResult
 from ..cursor import as_text
-from ..lost_text import refuse_lost_text
+from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, validated
 from .found import ForeignResult
 from .reader import Parts, PartShape, Reader, TurnShape
@@ -27,14 +27,17 @@ class ModelMessage(TurnShape):
 
     kind: str
     parts: list[Any]
+    instructions: Any = None
 
     @staticmethod
     def fits(item: Json) -> bool:
         return item.get("kind") in ("request", "response") and "parts" in item
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
-        if given.get("instructions"):  # repeated in every request; they belong in the directive
+        # Every request repeats them, so warn only of the first. They belong in the directive.
+        if self.instructions and all(place[-1] != "instructions" for _, place in at.warnings):
             at.warn_omitted("instructions")
+        warn_of_prose(given, ModelMessage, at)
         if not self.parts:
             refuse_lost_text(given, ModelMessage, "parts", usual_keys_only=True)
         if self.kind == "response":
@@ -64,7 +67,12 @@ class MessagePart(PartShape):
         if self.is_result:
             result = self._result(given, at)
             result.failed |= self.outcome != "success" or self.part_kind == "retry-prompt"
+            if self.outcome == "denied":
+                return (ForeignResult(result.content or "denied", result.id, result.name, True),)
             return (result,)
+        is_for_one_request = self.part_kind == "system-prompt" and given.get("scope") == "request"
+        if is_for_one_request and at.comes_before(_starts_another_request):
+            return at.omitted("expired")
         if self.part_kind == "user-prompt" and isinstance(self.content, list):
             return at.each("content", self.content, lambda item: _prompt_item(item, at))
         if self.part_kind in _TEXT_KINDS and self.content is not None:
@@ -86,6 +94,10 @@ def _request_turn(given: Any, at: Reader) -> Sequence[Message]:
     part = validated(MessagePart, given)
     role = "tool" if part.is_result else "system" if part.part_kind == "system-prompt" else "user"
     return (Message(role, at.read(MessagePart, given)),)
+
+
+def _starts_another_request(previous: Json, item: Json) -> bool:
+    return previous.get("kind") == "response" and item.get("kind") == "request"
 
 
 def _is_media(item: object) -> bool:

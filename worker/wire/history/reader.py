@@ -1,18 +1,21 @@
 """Read turns and parts, each by its own shape, so that formats can be mixed."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from ...formatting.types import Message, OmittedPart, Part, ToolCall, ToolResult
+from ...formatting.types import Message, OmittedPart, Part, Place, ToolCall, ToolResult
+from ...limits import MAX_CHAT_PARTS
 from ..cursor import Cursor, as_text
-from ..errors import BadFieldsError
+from ..errors import BadFieldsError, RefusalError
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, shown, validated
 from .found import FoundPart, FoundText, found_at
 
 Parts = Sequence[Part]
+_PairTest = Callable[[Json, Json], bool]
 
 _DESCRIPTIONS = ("metadata", "resolution", "control")
 _TITLES = ("title", "name", "source", "context")
@@ -62,11 +65,29 @@ class Reader(Cursor):
         self._shape_by_key = shape_by_key
         self._shapes_seen: dict[str, type[PartShape] | None] = {}
         self.keeps_places = False  # for the chat form, which replaces what was read
+        self._places = 0
         self.provider_calls: set[str] = set()  # ids, where only a call says who runs the tool
+        self.call_by_approval: dict[str, str] = {}
+        self._last_to_pass: dict[_PairTest, int] = {}
+
+    def comes_before(self, test: _PairTest) -> bool:
+        """Whether a later item of the history passes `test`, which also gets the one before it."""
+        key, index = self.path[:2]
+        if test not in self._last_to_pass:
+            items = [item if type(item) is dict else {} for item in self.document[str(key)]]
+            passing = (n for n, pair in enumerate(pairwise(items), 1) if test(*pair))
+            self._last_to_pass[test] = max(passing, default=0)
+        return int(index) < self._last_to_pass[test]
 
     def found(self, text: str, *keys: str) -> str:
         """Each text that may be a user's or a tool's passes through this, with its key."""
-        return found_at(text, (*self.path, *keys)) if self.keeps_places and text else text
+        return found_at(text, self._place(keys)) if self.keeps_places and text else text
+
+    def _place(self, keys: Sequence[str]) -> Place:
+        self._places += 1
+        if self._places > MAX_CHAT_PARTS:
+            raise RefusalError("too_large", f"the chat form takes at most {MAX_CHAT_PARTS:,} parts")
+        return (*self.path, *keys)
 
     def found_value(self, value: object, *keys: str) -> str:
         """As `found`, for a string or any other JSON value."""
@@ -94,9 +115,11 @@ class Reader(Cursor):
             if isinstance(part, FoundText) and part.kind == "own":
                 part.kind = "attachment"
         keys = [key for key in _TITLES if given.get(key) and type(given[key]) is str]
-        return [*parts, *(found_at(given[key], (*self.path, key), "title") for key in keys)]
+        return [*parts, *(found_at(given[key], self._place([key]), "title") for key in keys)]
 
-    def parts(self, content: object, key: str) -> list[Part]:
+    def parts(
+        self, content: object, key: str, read: Callable[[Any], Parts] | None = None
+    ) -> list[Part]:
         """Read a string, a list of parts or a single part. Empty texts are left out."""
         if content is None or isinstance(content, str):
             return [self.found(content, key)] if content else []
@@ -104,7 +127,7 @@ class Reader(Cursor):
             return list(self.within(key, self.part, content))
         if not isinstance(content, list):
             raise BadFieldsError([(key, "must be a string or a list of parts")])
-        parts = self.each(key, content, self.part)
+        parts = self.each(key, content, read or self.part)
         return _with_citations_joined(parts) if CitedText in map(type, parts) else parts
 
     def text(self, content: object, key: str) -> str:
@@ -140,7 +163,7 @@ class Reader(Cursor):
 
     def omitted(self, kind: str, *keys: str) -> Parts:
         self.warn_omitted(*keys)
-        return (FoundPart(kind, (*self.path, *keys)) if self.keeps_places else OmittedPart(kind),)
+        return (FoundPart(kind, self._place(keys)) if self.keeps_places else OmittedPart(kind),)
 
     def _untyped(self, given: Json) -> Parts:
         """Gemini and Bedrock name a part's kind by its key."""

@@ -7,6 +7,7 @@ from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import usually_holds_text
 from ..shape import Id, Json, first_key, fullest_key, spelt
+from .approvals import is_denial
 from .found import foreign
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import OUTPUT_ENDINGS, has_failed, listed, remove_opaque_members, result_of
@@ -15,7 +16,9 @@ _ARGUMENT_KEYS = spelt(
     "arguments", "revised_prompt", "actions", "action", "operation", "code", "queries"
 )
 _OUTPUT_KEYS = ("output", "outputs", "result", "results", "tools")
-_BOOKKEEPING = {*spelt("type", "id", "call_id", "name", "role", "status", "execution", "error")}
+_BOOKKEEPING = {
+    *spelt("type", "id", "call_id", "name", "role", "status", "execution", "error", "signature")
+}
 
 
 class Item(TurnShape):
@@ -33,10 +36,15 @@ class Item(TurnShape):
         holds_text = any(
             item[key] for key in item if key != "arguments" and usually_holds_text(key)
         )
-        return kind == "reasoning" or kind.endswith(("_call", *OUTPUT_ENDINGS)) or not holds_text
+        return (
+            kind in ("reasoning", "thought")
+            or kind.endswith(("_call", *OUTPUT_ENDINGS))
+            or not holds_text
+        )
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
-        role = "tool" if self.type.endswith(OUTPUT_ENDINGS) else self.role or "assistant"
+        is_output = self.type.endswith(OUTPUT_ENDINGS) or is_denial(given)
+        role = "tool" if is_output else self.role or "assistant"
         return (Message(role, at.part(given)),)
 
 
@@ -49,7 +57,7 @@ class _ToolItem(PartShape):
 
     def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> ToolResult:
         key, call_id = fullest_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
-        if run_by_provider:
+        if run_by_provider or key == "tools":  # which are definitions, and may hold credentials
             remove_opaque_members(given.get(key), at)
         if self.type == "image_generation_call" and given.get(key):
             result = ToolResult(at.omitted("image", key), call_id, failed=has_failed(given))

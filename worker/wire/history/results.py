@@ -1,12 +1,10 @@
 """A tool's output, which may be text, parts, an MCP result or any JSON, and whether it failed."""
 
-import re
 from typing import Any
 
 from ...formatting.types import Part, ToolResult
-from ..json_values import levels
 from ..shape import Json, first_key, spelt
-from . import mcp
+from . import mcp, opaque
 from .found import foreign
 from .reader import Parts, Reader
 
@@ -14,7 +12,6 @@ OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK
 
 _STRUCTURED = spelt("structured_content")
 _MEDIA_TYPES = ("image", "image_url", "document", "computer_screenshot")
-_DATA_URL = re.compile(r"data:[\w/+.=;-]{0,200};base64,")
 
 
 def has_failed(given: Json) -> bool:
@@ -59,7 +56,7 @@ def result_of(
     parts: list[Part]
     is_text = value is None or isinstance(value, str)
     if is_text or _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
-        parts = at.parts(value, key)
+        parts = at.parts(value, key, lambda item: _part_of_output(item, at))
     elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
         parts = at.each(key, value, lambda item: _part_or_data(item, at))
     else:
@@ -85,7 +82,16 @@ def _may_be_part(item: object) -> bool:
     """Only a provider's items are read by their ending. A tool's `phone_call` is its data."""
     if type(item) is not dict or type(kind := item.get("type")) is not str:
         return type(item) is str
-    return kind == "function_call" or not kind.endswith(("_call", *OUTPUT_ENDINGS))
+    return len(item) == 1 or not _is_item_type(kind)
+
+
+def _is_item_type(kind: object) -> bool:
+    return kind != "function_call" and str(kind).endswith(("_call", *OUTPUT_ENDINGS))
+
+
+def _part_of_output(item: Any, at: Reader) -> Parts:
+    is_bare_type = type(item) is dict and len(item) == 1 and _is_item_type(item.get("type"))
+    return at.omitted(item["type"]) if is_bare_type else at.part(item)
 
 
 def _is_content(value: object) -> bool:
@@ -108,21 +114,5 @@ def provider_result(
 
 
 def remove_opaque_members(output: object, at: Reader) -> None:
-    """Take out what is encrypted or base64, unless the messages are to go back to their caller."""
-    for level in () if at.keeps_places else levels([output]):
-        for node in level:
-            if type(node) is dict and node:
-                for key in [key for key, value in node.items() if _is_opaque(key, value, node)]:
-                    del node[key]
-
-
-def _is_opaque(key: str, value: Any, node: Json) -> bool:
-    if key.startswith("encrypted") or key == "base64":
-        return True
-    if not isinstance(value, str):
-        return False
-    return (
-        (key == "data" and (node.get("type") == "base64" or node.get("kind") == "binary"))
-        or (key == "content" and node.get("file_type") in ("image", "pdf"))
-        or _DATA_URL.match(value) is not None
-    )
+    if not at.keeps_places:  # the chat form returns the messages whole
+        opaque.remove_members(output)

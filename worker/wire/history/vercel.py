@@ -1,15 +1,19 @@
 """The Vercel AI SDK's tool parts. Its turns have the shapes in `chat` and `gemini`."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
-from ...formatting.types import Part, ToolCall, ToolResult
+from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..shape import Id, Json, fullest_key, spelt
-from .found import ForeignResult, foreign
-from .reader import Parts, PartShape, Reader
-from .results import has_failed, remove_opaque_members, result_of
+from .approvals import denial, is_denial
+from .found import foreign
+from .reader import Parts, PartShape, Reader, TurnShape
+from .results import has_failed, listed, remove_opaque_members, result_of
 
-_OUTPUT_KEYS = spelt("output", "result", "error_text", "error")
+_ERROR_KEYS = spelt("error_text", "error")
+_OUTPUT_KEYS = ("output", "result", *_ERROR_KEYS)
 _OUTPUT_TYPES = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 
 
@@ -30,12 +34,14 @@ class ToolPart(PartShape):
             at.provider_calls.add(self.tool_call_id)
         if not self.state and self.type in ("tool-result", "tool-error"):
             return (self._result(given, at),)
-        if not self.state and self.type != "tool-call":  # such as tool-approval-request
+        if not self.state and self.type != "tool-call":
             return at.omitted(self.type)
         arguments = self.raw_input if self.arguments is None else self.arguments
         name = self.tool_name or self.type.removeprefix("tool-")
         parts: list[Part] = [ToolCall(name, as_text(arguments, "arguments"), self.tool_call_id)]
-        if self.state.startswith("output-") or self.state == "result":
+        if self.state == "output-denied" or is_denial(given.get("approval")):
+            parts.append(denial(given.get("approval"), self.tool_call_id, self.tool_name))
+        elif self.state.startswith("output-") or self.state == "result":
             parts.append(self._result(given, at))
         return parts
 
@@ -44,32 +50,25 @@ class ToolPart(PartShape):
         output = given.get(key)
         if run_by_provider := self.tool_call_id in at.provider_calls:
             remove_opaque_members(output, at)
-        if self.state == "output-denied":
-            result = at.within("approval", self._denial, given.get("approval"), at)
-        elif not self.state and isinstance(output, dict) and _is_typed_output(output):
+        if not self.state and isinstance(output, dict) and _is_typed_output(output):
             result = at.within(key, self._typed_output, output, at)
         else:
             result = result_of(given, key, at, self.tool_call_id, self.tool_name)
-        result.failed |= (
-            key.startswith("error") or self.state == "output-error" or has_failed(given)
-        )
+        if (error_key := fullest_key(given, _ERROR_KEYS)) and given[error_key] and error_key != key:
+            result.content = [*listed(result.content), at.found_value(given[error_key], error_key)]
+            result.failed = True
+        result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)
         return foreign(result) if run_by_provider else result
 
     def _typed_output(self, output: Json, at: Reader) -> ToolResult:
         if output["type"] == "execution-denied":
-            return self._denial(output, at)
+            return denial(output, self.tool_call_id, self.tool_name)
         is_parts = output["type"] == "content"
         result = result_of(
             output, "value", at, self.tool_call_id, self.tool_name, lists_parts=is_parts
         )
         result.failed |= output["type"].startswith("error")
         return result
-
-    def _denial(self, denial: object, at: Reader) -> ToolResult:
-        reason = denial.get("reason") if isinstance(denial, dict) else None
-        return ForeignResult(
-            as_text(reason, "reason"), self.tool_call_id, self.tool_name, failed=True
-        )
 
 
 class Invocation(PartShape):
@@ -80,6 +79,36 @@ class Invocation(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         inner = {"type": "tool-call"} | self.tool_invocation
         return at.within("tool_invocation", at.read, ToolPart, inner)
+
+
+class Steering(PartShape):
+    """What the user added while the model was answering."""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        return at.parts(given.get("parts"), "parts") or at.omitted(given["type"])
+
+
+class SteeredMessage(TurnShape):
+    """A UI message with the user's words among its parts. Those are turns of their own."""
+
+    role: str
+    parts: list[Any]
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        parts = item.get("parts")
+        return "role" in item and isinstance(parts, list) and any(map(_is_steering, parts))
+
+    def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        def with_role(part: object) -> list[tuple[str, Part]]:
+            return [("user" if _is_steering(part) else self.role, read) for read in at.part(part)]
+
+        runs = groupby(at.each("parts", self.parts, with_role), lambda pair: pair[0])
+        return [Message(role, [part for _, part in run]) for role, run in runs]
+
+
+def _is_steering(part: object) -> bool:
+    return type(part) is dict and part.get("type") == "steering-message"
 
 
 def _is_typed_output(output: Json) -> bool:

@@ -184,3 +184,9 @@ def test_writing_stops_at_the_size_of_a_reply():
     request = {"messages": [result("a")] * 100, "nonce": "N", "options": {"chat": True}}
     assert len(json.dumps(request)) < 6000
     assert reply_to(request, max_reply_bytes=2000)["error"]["code"] == "too_large"
+
+
+def test_more_parts_than_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("worker.wire.history.reader.MAX_CHAT_PARTS", 4)
+    assert chat(user(["a", "b"]), result(["c", {"type": "image"}]))["status"] == "ok"
+    assert chat(user(["a", "b", "c"]), result(["d", "e"]))["error"]["code"] == "too_large"

@@ -70,3 +70,17 @@ def test_a_providers_result_loses_only_its_opaque_members(content, written):
 def test_a_callers_own_output_is_never_edited(kind):
     result = {"type": kind, "tool_use_id": "t", "is_error": True, "content": {"encrypted": "x"}}
     assert said(result) == ('[tool_result id=t error] {"encrypted":"x"}',)
+
+
+def test_a_server_tools_error_is_a_failed_result():
+    error = {"type": "web_fetch_tool_result_error"}
+    part = {"type": "web_fetch_tool_result", "tool_use_id": "c", "content": error}
+    assert history({"role": "assistant", "content": [part]}) == (
+        'assistant: [tool_result id=c error] {"type":"web_fetch_tool_result_error"}',
+    )
+
+
+def test_an_instruction_expires_at_the_next_user_message():
+    once = {"role": "system", "content": "a", "clear_at": "next_user_message"}
+    items = [once, once | {"clear_at": "never"}, {"role": "user", "content": "b"}, once]
+    assert history(*items) == ("system: [expired]\nsystem: a\nuser: b\nsystem: a", "[0]")

@@ -135,3 +135,34 @@ def test_text_beside_what_is_written_is_reported_unless_it_repeats_it():
     calling = {"role": "assistant", "text": "b", "tool_calls": [{"name": "f"}]}
     assert history(calling) == ("assistant: [tool_call name=f] ", "[0].text")
     assert history({"role": "user", "content": "a", "text": "a"}) == ("user: a",)
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        {"role": "assistant", "content": "a b"},
+        {"role": "model", "parts": [{"text": "a b"}]},
+        {"type": "ai", "content": "a b"},
+        {"kind": "response", "parts": [{"part_kind": "text", "content": "a b"}]},
+    ],
+)
+def test_prose_under_a_key_that_is_not_read_is_warned_of(turn):
+    others = {"tool_plan": "I shall look.", "channel": "web-7", "createdAt": "2026-03-01 10:00"}
+    assert history(turn | others) == ("assistant: a b", "[0].tool_plan")
+
+
+def test_a_repeat_of_the_content_is_no_loss():
+    assert history({"role": "user", "content": "a b", "preview": "a b"}) == ("user: a b",)
+
+
+def test_ollamas_tool_name_and_images():
+    result = {"role": "tool", "content": "a", "tool_name": "f"}
+    assert history(result, {"role": "user", "content": "b", "images": ["AAAA"]}) == (
+        "tool: [tool_result name=f] a\nuser: b\n[image]",
+        "[1].images[0]",
+    )
+
+
+def test_a_bare_type_in_a_tools_output_is_a_part():
+    result = {"role": "tool", "tool_call_id": "c", "content": ["a", {"type": "x_call"}]}
+    assert history(result) == ("tool: [tool_result id=c] a\n[x_call]", "[0].content[1]")

@@ -47,3 +47,17 @@ def test_the_providers_copy_of_the_calls_is_warned_of_only_if_they_are_not_writt
     message = {"type": "ai", "content": "", "additional_kwargs": {"tool_calls": [CALL]}}
     assert history(message) == ("assistant: ", "[0].additional_kwargs.tool_calls")
     assert len(history(message | {"tool_calls": [CALL]})) == 1
+
+
+@pytest.mark.parametrize("other", ["f", "g"])
+def test_different_calls_under_one_id_both_stay(other):
+    calls = {
+        "tool_calls": [{"id": "c", "name": "f", "args": {}}],
+        "invalid_tool_calls": [{"id": "c", "name": other, "args": "{bad"}],
+    }
+    part = {"type": "tool_use", "id": "c", "name": "h", "input": "a"}
+    assert history({"type": "ai", "content": [part], **calls}) == (
+        "assistant: [tool_call id=c name=h] a\n"
+        "[tool_call id=c name=f] {}\n"
+        f"[tool_call id=c name={other}] {{bad",
+    )

@@ -16,7 +16,7 @@ def message(kind, *parts):
         ("system-prompt", {"content": "a"}, "system: a"),
         ("user-prompt", {"content": ["a", {"kind": "cache-point"}, "b"]}, "user: a\nb"),
         ("tool-return", {"content": ["a"], **IDS}, 'tool: [tool_result id=c] ["a"]'),
-        ("tool-return", {"outcome": "denied", **IDS}, "tool: [tool_result id=c error] "),
+        ("tool-return", {"outcome": "denied", **IDS}, "tool: [tool_result id=c error] denied"),
         (
             "retry-prompt",
             {"content": [{"msg": "a"}], **IDS},
@@ -59,3 +59,17 @@ def test_a_warning_names_the_item_though_it_became_several_turns():
     request = message("request", *[("user-prompt", {"content": "\0"})] * 3)
     reply = reply_to({"messages": [request, {"role": "user", "content": "\0"}]})
     assert [w["path"] for w in reply["warnings"]] == ["messages[0].parts", "messages[1].content"]
+
+
+def test_a_prompt_for_one_request_expires_at_the_next():
+    once = message("request", ("system-prompt", {"content": "a", "scope": "request"}))
+    answer = message("response", ("text", {"content": "b"}))
+    assert history(once, answer, once, once) == (
+        "system: [expired]\nassistant: b\nsystem: a\nsystem: a",
+        "[0].parts[0]",
+    )
+
+
+def test_instructions_are_warned_of_once():
+    request = message("request", ("user-prompt", {"content": "a"})) | {"instructions": "Be brief."}
+    assert history(request, request) == ("user: a\nuser: a", "[0].instructions")

@@ -58,3 +58,15 @@ def test_an_empty_output_does_not_hide_the_error():
     part = {"type": "tool-f", "toolCallId": "1", "state": "output-error", "output": ""}
     [context] = history({"role": "assistant", "parts": [part | {"errorText": "down"}]})
     assert context.endswith("[tool_result id=1 error] down")
+
+
+def test_a_steering_message_is_the_users_turn():
+    steering = {"type": "steering-message", "id": "s", "parts": [text("Stop.")]}
+    item = {"role": "assistant", "parts": [text("a"), text("b"), steering, text("c")]}
+    assert history(item) == ("assistant: a\nb\nuser: Stop.\nassistant: c",)
+
+
+def test_output_and_an_error_are_both_written():
+    part = {"type": "tool-f", "toolCallId": "c", "state": "output-error", "input": {}}
+    item = {"role": "assistant", "parts": [part | {"output": "Half.", "errorText": "Cut off."}]}
+    assert history(item)[0].endswith("[tool_result id=c error] Half.\nCut off.")

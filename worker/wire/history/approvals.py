@@ -1,0 +1,41 @@
+"""A user's answer to a request to run a tool. A denial is written as the call's failed result."""
+
+from ..cursor import as_text
+from ..shape import Id, Json
+from .found import ForeignResult
+from .reader import Parts, PartShape, Reader
+
+
+def denial(answer: object, call_id: str, name: str = "") -> ForeignResult:
+    reason = answer.get("reason") if isinstance(answer, dict) else None
+    return ForeignResult(as_text(reason, "reason") or "denied", call_id, name, failed=True)
+
+
+def is_denial(answer: object) -> bool:
+    return isinstance(answer, dict) and answer.get("approved", answer.get("approve")) is False
+
+
+class Request(PartShape):
+    """Vercel's, which stands beside the call. Its answer gives only the request's id."""
+
+    type: str
+    approval_id: Id
+    tool_call_id: Id
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        at.call_by_approval[self.approval_id] = self.tool_call_id
+        return at.omitted(self.type)
+
+
+class Response(PartShape):
+    """Vercel's, or OpenAI's for a call of an MCP server."""
+
+    type: str
+    approval_id: Id = ""
+    approval_request_id: Id = ""
+
+    def parts(self, given: Json, at: Reader) -> Parts:
+        if is_denial(given):
+            request = self.approval_id or self.approval_request_id
+            return (denial(given, at.call_by_approval.get(request, request)),)
+        return () if at.keeps_places else at.omitted(self.type)  # there is nothing to contain
