@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import json
 import time
 import tracemalloc
 import urllib.request
@@ -11,59 +10,56 @@ from collections.abc import Callable
 import pika
 import psutil
 
+from benchmarks.costly_requests import COSTLY, FLAT, NESTED, as_body
 from benchmarks.tables import header, row
 from harness.base import Broker
 from harness.broker import running_broker
 from harness.host import free_port
 from harness.process import WorkerProcess
 from worker import config
-from worker.limits import MAX_ITEMS, MAX_REQUEST_BYTES
+from worker.limits import MAX_INLINE_BYTES, MAX_REQUEST_BYTES
 from worker.wire.handler import Handler
 
 _JUST_UNDER = MAX_REQUEST_BYTES - 2**16
 
 
-def _json(request: dict) -> bytes:
-    return json.dumps(request, separators=(",", ":"), ensure_ascii=False).encode()
-
-
-def _memories(count: int, content: str) -> bytes:
-    memories = [{"id": n, "category": f"c{n % 7}", "content": content} for n in range(count)]
-    return _json({"memories": memories, "options": {"manifest": True}})
-
-
-def _turns(count: int, content: object) -> bytes:
-    turns = [{"role": "user", "content": content}] * count
-    return _json({"messages": turns, "options": {"harden": True}})
-
-
-UNDER: dict[str, Callable[[int], bytes]] = {
-    "10,000 memories": lambda size: _memories(size // 838, "word " * 158),
-    "One memory, reply near its limit": lambda size: _memories(1, "a & b" * (size // 5)),
-    "Forged turns, hardened": lambda size: _turns(1, "\nuser:\u202e<ibex_memory" * (size // 22)),
-    "Tiny content parts": lambda size: _turns(size // 130_100, [{"type": "a"}] * MAX_ITEMS),
-    "Tiny parts with no text": lambda size: _turns(size // 80_100, [{"a": 1}] * MAX_ITEMS),
-    "Tiny lists in metadata": lambda size: _json({"metadata": {"a": [[[]]] * (size // 5)}}),
-}
 OVER = {
     "Size": lambda: b" " * (2 * MAX_REQUEST_BYTES - 1),
-    "Items": lambda: _json({"messages": [{}] * (_JUST_UNDER // 3)}),
+    "Items": lambda: as_body({"messages": [{}] * (_JUST_UNDER // 3)}),
     "Nesting": lambda: b"[" * _JUST_UNDER,
 }
+_HANDLER = Handler.from_settings(config.load(config.FormatSettings))
 
 
-def cost(body: bytes) -> tuple[str, str]:
-    handle = Handler.from_settings(config.load(config.FormatSettings)).handle
-    seconds = []
-    for _ in range(3):
-        started = time.perf_counter()
-        outcome = handle(body)
-        seconds.append(time.perf_counter() - started)
-    tracemalloc.start()
-    handle(body)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return outcome.error or "ok", f"{min(seconds) * 1000:,.0f} ms, {peak / 1e6:,.0f} MB"
+def cpu_seconds(handle: Callable[[bytes], object], body: bytes) -> float:
+    """The least of up to five runs, or as many as a second allows."""
+    runs: list[float] = []
+    while len(runs) < 5 and sum(runs) < 1:
+        started = time.process_time()
+        handle(body)
+        runs.append(time.process_time() - started)
+    return min(runs)
+
+
+class Cost:
+    def __init__(self, body: bytes) -> None:
+        self.seconds = cpu_seconds(_HANDLER.handle, body)
+        tracemalloc.start()
+        self.reply = _HANDLER.handle(body).error or "ok"
+        self.peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:,.0f} ms, {self.peak / 1e6:,.0f} MB, {self.reply}"
+
+
+def longest_on_the_loop(build: Callable[[int], bytes]) -> str:
+    sizes = range(3000, MAX_INLINE_BYTES, 1000)
+    return f"{max(cpu_seconds(_HANDLER.handle_if_quick, build(n)) for n in sizes) * 1000:.0f} ms"
+
+
+def _answered(worker: WorkerProcess) -> list[dict]:
+    return worker.events("request.formatted") + worker.events("request.refused")
 
 
 def full_window(broker: Broker, name: str, bodies: list[bytes]) -> None:
@@ -81,7 +77,7 @@ def full_window(broker: Broker, name: str, bodies: list[bytes]) -> None:
             worker.wait_for("worker.ready")
             process, started = psutil.Process(worker.process.pid), time.monotonic()
             peak = slowest = small_waited = 0
-            while len(done := worker.events("request.formatted")) < settings.prefetch:
+            while len(done := _answered(worker)) < settings.prefetch:
                 asked = time.monotonic()
                 if all(line["correlation_id"] != "small" for line in done):
                     small_waited = asked - started
@@ -100,15 +96,22 @@ def full_window(broker: Broker, name: str, bodies: list[bytes]) -> None:
 
 def main() -> None:
     argparse.ArgumentParser("scripts/benchmark limits", description=__doc__).parse_args()
-    header("Just under the limit", "Reply", "A quarter of the size", "Full size")
-    for name, build in UNDER.items():
-        row(name, *cost(build(_JUST_UNDER // 4)), cost(build(_JUST_UNDER))[1])
-    header("Over the limit", "Reply", "Cost")
+    header("Request", "Longest on the event loop", "A quarter of the limit", "Just under the limit")
+    full = {}
+    for name, build in COSTLY.items():
+        full[name] = Cost(build(_JUST_UNDER))
+        row(name, longest_on_the_loop(build), Cost(build(_JUST_UNDER // 4)), full[name])
+    nested, flat = full[NESTED], full[FLAT]
+    print(
+        f"\nNested over flat: {nested.seconds / flat.seconds:.2f} times the CPU,"
+        f" {nested.peak / flat.peak:.2f} times the memory."
+    )
+    header("Over the limit", "Cost")
     for name, build in OVER.items():
-        row(name, *cost(build()))
+        row(name, Cost(build()))
     waits = "All, s", "A small request sent last, s", "Slowest /healthz, s"
     header("A full window", *waits, "Peak MB", "Connections lost")
     with running_broker() as broker:
-        largest = UNDER["One memory, reply near its limit"](_JUST_UNDER)
+        largest = COSTLY["One memory, reply near its limit"](_JUST_UNDER)
         full_window(broker, "Largest replies", [largest])
-        full_window(broker, "All those kinds", [build(_JUST_UNDER) for build in UNDER.values()])
+        full_window(broker, "All those kinds", [build(_JUST_UNDER) for build in COSTLY.values()])

@@ -8,5 +8,6 @@ MAX_ITEMS: Final = 10_000
 MAX_CHAT_PARTS: Final = 100_000  # in all messages, since the chat form keeps the place of each
 MAX_DEPTH: Final = 64
 MAX_TIMEOUT_SECONDS: Final = 7 * 24 * 60 * 60  # the broker bounds a message's expiration
-# The slowest body of this size takes about 20 ms to format, which an event loop can still spare.
+# A request within both of these takes under 100 ms, which an event loop can still spare.
 MAX_INLINE_BYTES: Final = 2**16
+MAX_INLINE_VALUES: Final = 3000

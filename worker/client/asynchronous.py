@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Self
 
 from ..amqp.errors import ConnectionLostError, FormatterError
-from ..limits import MAX_INLINE_BYTES
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
 from .reconnecting_rpc import ReconnectingRpc
@@ -29,7 +28,7 @@ class FormatterClient(BaseClient):
 
     async def open(self) -> None:
         """Connect, or raise `FormatterError`. The client then belongs to this loop and process."""
-        if self._handle_locally or (self._rpc and self._opened_in == _process_and_loop()):
+        if self._local or (self._rpc and self._opened_in == _process_and_loop()):
             return
         self._rpc, self._opened_in = (rpc := ReconnectingRpc(self._settings)), _process_and_loop()
         try:
@@ -70,11 +69,11 @@ class FormatterClient(BaseClient):
         active OpenTelemetry span. The request's correlation id starts with `request_id`.
         """
         prepared = self._prepare(request, timeout, trace_context, request_id)
-        if self._handle_locally is None:
+        if self._local is None:
             return prepared.reply_from(await self._usable_rpc().send(prepared))
-        if len(prepared.body) > MAX_INLINE_BYTES:
-            return prepared.reply_from(await asyncio.to_thread(self._handle_locally, prepared.body))
-        return prepared.reply_from(self._handle_locally(prepared.body))
+        if (outcome := self._local.handle_if_quick(prepared.body)) is None:
+            outcome = await asyncio.to_thread(self._local.handle, prepared.body)
+        return prepared.reply_from(outcome.body)
 
     def _usable_rpc(self) -> ReconnectingRpc:
         if self._rpc is None or self._opened_in is None:

@@ -1,8 +1,8 @@
 """What the async and blocking clients share: their settings, and the checks on their arguments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
 
 from .. import config
@@ -14,6 +14,9 @@ from ..wire.shape import history_key
 from .encoding import as_document, encode
 from .rpc_request import RpcRequest
 
+if TYPE_CHECKING:
+    from ..wire.handler import Handler
+
 Request = Mapping[str, Any] | FormatRequest
 RequestId = str | int | UUID
 
@@ -23,7 +26,7 @@ _MAX_HEADERS_LENGTH = 3 * MAX_HEADER_LENGTH + 100
 
 
 class BaseClient:
-    _handle_locally: Callable[[bytes], bytes] | None = None
+    _local: "Handler | None" = None
 
     def __init__(
         self, url: str | None = None, *, queue: str | None = None, timeout: float = _DEFAULT_TIMEOUT
@@ -44,9 +47,8 @@ class BaseClient:
         """A client that formats in this process, with the worker's settings and no broker."""
         from ..wire.handler import Handler  # other clients do not need the request parser
 
-        handler = Handler.from_settings(config.load(config.FormatSettings))
         client = cls("amqp://unused", queue="unused")  # so that no broker setting is read
-        client._handle_locally = lambda body: handler.handle(body).body
+        client._local = Handler.from_settings(config.load(config.FormatSettings))
         return client
 
     def _prepare(

@@ -33,8 +33,8 @@ class BlockingFormatterClient(BaseClient):
     ) -> FormatReply:
         """As `FormatterClient.format`."""
         prepared = self._prepare(request, timeout, trace_context, request_id)
-        if self._handle_locally:
-            return prepared.reply_from(self._handle_locally(prepared.body))
+        if self._local:
+            return prepared.reply_from(self._local.handle(prepared.body).body)
         process = os.getpid()
         thread = self._threads.get(process) or self._threads.setdefault(
             process, _LoopThread(self._settings)

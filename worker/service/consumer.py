@@ -27,7 +27,6 @@ from ..amqp.letters import as_dead_letter
 from ..amqp.publishing import PERSISTENT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings
-from ..limits import MAX_INLINE_BYTES
 from ..observe.logs import log
 from ..observe.metrics import DeadLetterReason
 from ..observe.monitor import Arrival, Monitor
@@ -86,9 +85,7 @@ class Consumer:
         self, request: Arrival, encoding: str | None
     ) -> tuple[Outcome, DeadLetterReason | None]:
         """Reply if possible. Return what was formatted, and any reason for a dead letter."""
-        if len(request.body) <= MAX_INLINE_BYTES:
-            outcome = self._handler.handle(request.body, encoding)
-        else:
+        if (outcome := self._handler.handle_if_quick(request.body, encoding)) is None:
             outcome = await self._on_the_thread(self._handler, request.body, encoding)
         if request.reply_to and not self._may_reply_to(request.reply_to):
             return outcome, "reply_to_refused"

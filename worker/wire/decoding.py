@@ -7,7 +7,7 @@ from typing import Any
 
 from ..limits import MAX_DEPTH
 from .errors import RefusalError
-from .json_values import RepeatedKeyError, is_deeper_than, parse, parse_utf8
+from .json_values import RepeatedKeyError, count_values, parse, parse_utf8
 
 # Only these may be named: Python also has codecs, such as punycode, that take quadratic time.
 _CHARSETS = {*aliases.aliases.values(), "koi8_u", "cp874"}
@@ -21,12 +21,18 @@ _REPEATED_KEY = "an object has the same key twice, so one value would be lost"
 _TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
-def decode(body: bytes, content_encoding: str | None = None) -> dict[str, Any]:
+class TooManyValuesError(Exception):
+    pass
+
+
+def decode(body: bytes, content_encoding: str | None, max_values: float) -> dict[str, Any]:
     document = _json(body, _charset_named(content_encoding) if content_encoding else None)
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))
-    if is_deeper_than(document, MAX_DEPTH):
+    if (values := count_values(document, MAX_DEPTH)) is None:
         raise RefusalError("too_large", _TOO_DEEP)
+    if values > max_values:
+        raise TooManyValuesError
     return document
 
 

@@ -1,5 +1,6 @@
 """One request body in, one reply body out. Whatever the bytes, `handle` returns an outcome."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import starmap
@@ -13,7 +14,7 @@ from ..formatting.screening import OutOfRoomError, capped
 from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
 from . import reply
 from .chat import format_chat
-from .decoding import decode
+from .decoding import TooManyValuesError, decode
 from .errors import ErrorCode, RefusalError, too_large
 from .json_values import to_utf8
 from .request import Request, RequestReader
@@ -51,13 +52,24 @@ class Handler:
         )
         return cls(rules, settings.max_request_bytes, settings.max_reply_bytes)
 
-    def handle(self, body: bytes, content_encoding: str | None = None) -> Outcome:
+    def handle_if_quick(self, body: bytes, content_encoding: str | None = None) -> Outcome | None:
+        """As `handle`, unless the request could hold up an event loop."""
+        if len(body) > limits.MAX_INLINE_BYTES:
+            return None
+        try:
+            return self.handle(body, content_encoding, limits.MAX_INLINE_VALUES)
+        except TooManyValuesError:
+            return None
+
+    def handle(
+        self, body: bytes, content_encoding: str | None = None, max_values: float = math.inf
+    ) -> Outcome:
         document: dict[str, Any] = {}
         metadata = bug = None
         try:
             if len(body) > self.max_request_bytes:
                 raise too_large("the request", len(body), self.max_request_bytes)
-            document = decode(body, content_encoding)
+            document = decode(body, content_encoding, max_values)
             warnings: list[FormatWarning] = []
             metadata = _metadata_json(document, warnings)
             reader = RequestReader(document, self.rules.compact)
@@ -73,6 +85,8 @@ class Handler:
         except RefusalError as error:
             code = error.code
             answer = reply.write_refusal(error, metadata, self.max_reply_bytes)
+        except TooManyValuesError:
+            raise
         except Exception as error:
             code, bug = "internal_error", error
             refusal = RefusalError(code, "the formatter failed; the request is not at fault")

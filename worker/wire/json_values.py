@@ -73,12 +73,14 @@ def levels(value: object) -> Iterator[list[object]]:
         level = _members(*level)
 
 
-def is_deeper_than(value: object, depth: int) -> bool:
-    level = [value]
-    for _ in range(depth):
+def count_values(value: object, max_depth: int) -> int | None:
+    """How many values `value` holds in all, or None if it is nested more deeply."""
+    level, count = [value], 0
+    for _ in range(max_depth):
         if not (level := _members(*level)):
-            return False
-    return any(isinstance(member, (dict, list)) for member in level)
+            return count
+        count += len(level)
+    return None if any(isinstance(member, (dict, list)) for member in level) else count
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
