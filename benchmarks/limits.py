@@ -54,7 +54,7 @@ class Cost:
 
 
 def longest_on_the_loop(build: Callable[[int], bytes]) -> str:
-    sizes = range(3000, MAX_INLINE_BYTES, 1000)
+    sizes = range(3000, MAX_INLINE_BYTES, 2000)
     return f"{max(cpu_seconds(_HANDLER.handle_if_quick, build(n)) for n in sizes) * 1000:.0f} ms"
 
 
