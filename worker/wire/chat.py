@@ -33,7 +33,9 @@ from .request import RequestReader
 _HISTORY = ("recent_messages",)
 _USER_ROLES = ("user", "human")
 _SYSTEM_ROLES = ("system", "developer")
-_MEDIA = re.compile("image|audio|video|media|file|document|binary|screenshot|inline|resource$")
+_MEDIA = re.compile(  # as a word of a part's type
+    "(?<![a-z])(image|audio|video|media|file|document|binary|screenshot|inline|resource$)"
+)
 
 
 def format_chat(

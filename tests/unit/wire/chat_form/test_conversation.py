@@ -138,7 +138,7 @@ def test_an_imitation_of_our_block_is_warned_of(turn):
 
 
 def test_a_part_that_cannot_be_contained_is_warned_of_but_media_are_not():
-    parts = [{"type": "flight", "note": "a"}, {"type": "input_image"}, {"type": "file"}]
+    parts = [{"type": "profile", "note": "a"}, {"type": "input_image"}, {"type": "file"}]
     reply = chat(user(parts), result(parts))
     assert contents(reply) == [parts, parts]
     assert warned(reply) == [("not_contained", "messages[1].content[0]")]
