@@ -10,9 +10,11 @@ from aiormq import Channel
 from aiormq.exceptions import ChannelAccessRefused, ChannelPreconditionFailed
 
 from .connection import BrokerConnection
-from .errors import AccessRefusedError, TooLargeError, translate
+from .errors import ALARM, AccessRefusedError, FormatterError, TooLargeError, translate
+from .tasks import spawn
 
 _SMALLEST_SIZE_TRIED = 2**16
+_ALARM_CHECK_SECONDS = 1
 
 
 class DryRun:
@@ -27,6 +29,15 @@ class DryRun:
         """Raise if we may not publish. During an alarm, wait until it clears."""
         async with self._one_at_a_time:
             await self._publish(size=1)
+
+    async def check_access_now(self) -> None:
+        """Raise if we may not publish, or if an alarm would make us wait."""
+        checking = spawn(self.check_access())
+        while not checking.done():
+            if await self._connection.is_blocked():
+                raise FormatterError(ALARM)
+            await asyncio.wait([checking], timeout=_ALARM_CHECK_SECONDS)
+        await checking
 
     async def check_size(self, size: int) -> None:
         """Raise `TooLargeError` if the broker would close a channel over a message this large."""

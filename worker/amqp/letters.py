@@ -13,12 +13,13 @@ _REASON: Final = "x-ibex-reason"
 _DIED_AT: Final = "x-ibex-dead-at"  # Unix seconds
 _HEADERS_DROPPED: Final = "x-ibex-headers-dropped"
 _REPLAY_ID: Final = "x-ibex-replay"
-COPY_ID: Final = "x-ibex-copy"
+_COPY_OF: Final = "x-ibex-copy"  # the digest of the letter that this one replaces
 _COUNTS = ("x-delivery-count", "x-acquired-count")
-_HISTORY = (_REASON, _DIED_AT, COPY_ID, *_COUNTS, "x-death", "x-first-death-", "x-last-death-")
+_HISTORY = (_REASON, _DIED_AT, _COPY_OF, *_COUNTS, "x-death", "x-first-death-", "x-last-death-")
 _FRAME_OVERHEAD = 20
 # Room in a frame for a message id and the broker's counts, and at first for what a copy adds.
 _ROOM_IN_A_COPY, _ROOM_IN_A_LETTER = 96, 256
+_CLOCK_SKEW_SECONDS = 60
 
 
 def as_dead_letter(request: Basic.Properties, reason: str, frame_max: int) -> Basic.Properties:
@@ -26,19 +27,36 @@ def as_dead_letter(request: Basic.Properties, reason: str, frame_max: int) -> Ba
     return _with_headers(request, cause, frame_max, _ROOM_IN_A_LETTER)
 
 
+def as_stored(delivered: Basic.Properties) -> Basic.Properties:
+    """Undo what a delivery changes: the broker adds its counts, and may sort the headers."""
+    stored, headers = copy.copy(delivered), delivered.headers or {}
+    stored.headers = {name: headers[name] for name in sorted(headers) if name not in _COUNTS}
+    return stored
+
+
 def as_copy(
-    letter: Basic.Properties, copy_id: str, keep_seconds: float | None, frame_max: int
+    letter: Basic.Properties,
+    digest: str,
+    cause: tuple[str, float | None],
+    keep_seconds: float | None,
+    frame_max: int,
 ) -> Basic.Properties:
     """The properties to store a letter again with. It expires when the original would have."""
-    reason, died_at = cause_of_death(letter)
+    reason, died_at = cause
     now = time.time()
     died_at = now if died_at is None else min(max(0, died_at), now)
-    cause = {_REASON: reason, _DIED_AT: int(died_at), COPY_ID: copy_id}
-    stored = _with_headers(_without(letter, _COUNTS), cause, frame_max, _ROOM_IN_A_COPY)
+    ours = {_REASON: reason, _DIED_AT: int(died_at), _COPY_OF: digest}
+    stored = _with_headers(_without(letter, _COUNTS), ours, frame_max, _ROOM_IN_A_COPY)
     stored.expiration = letter.expiration
     if keep_seconds is not None:
         stored.expiration = str(max(1, int((died_at + keep_seconds - now) * 1000)))
     return stored
+
+
+def original_of(letter: Basic.Properties) -> str | None:
+    """The digest of the letter that this is a copy of."""
+    digest = (letter.headers or {}).get(_COPY_OF)
+    return digest if isinstance(digest, str) else None
 
 
 def as_request(letter: Basic.Properties, reply_to: str | None, replay_id: str) -> Basic.Properties:
@@ -87,14 +105,21 @@ def _encodable(value: Any) -> Any:
     return bytearray(value) if isinstance(value, bytes) else value
 
 
-def cause_of_death(letter: Basic.Properties) -> tuple[str, float | None]:
-    """The reason and the Unix time of the latest death, whether ours or the broker's."""
+def cause_of_death(letter: Basic.Properties, request_queue: str) -> tuple[str, float | None]:
+    """The reason and the Unix time of the latest death, whether ours or the broker's.
+
+    A caller can send these headers too, as when its request has been through a retry queue. So a
+    death in another queue, or in the future, counts only where the letter records no other.
+    """
     headers = letter.headers or {}
-    deaths: list[tuple[str, float]] = []
+    here: list[tuple[str, float]] = []
+    elsewhere: list[tuple[str, float]] = []
     reason, died_at, by_broker = headers.get(_REASON), headers.get(_DIED_AT), headers.get("x-death")
     if isinstance(reason, str) and isinstance(died_at, int):
-        deaths.append((reason, died_at))
+        here.append((reason, died_at))
     for death in by_broker if isinstance(by_broker, list) else ():
         if isinstance(death, dict) and isinstance(when := death.get("time"), datetime):
+            deaths = here if death.get("queue") == request_queue else elsewhere
             deaths.append((str(death.get("reason")), when.timestamp()))
-    return max(deaths, key=lambda death: death[1]) if deaths else ("unknown", None)
+    past = [death for death in here if death[1] <= time.time() + _CLOCK_SKEW_SECONDS]
+    return max(past or here or elsewhere, key=lambda death: death[1], default=("unknown", None))

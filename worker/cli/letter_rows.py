@@ -6,7 +6,7 @@ import time
 from datetime import timedelta
 from typing import Final
 
-from ..dead_letters.queue import DeadLetter
+from ..dead_letters.letter import DeadLetter
 from ..observe.redaction import printable
 
 _ROW = "{:<38} {:<17} {:>16} {:>10}  {}"

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import click
@@ -37,6 +37,10 @@ def run_on_broker(work: Coroutine[Any, Any, _T], settings: Settings) -> _T:
 async def _cancelled_by_ctrl_c(work: Coroutine[Any, Any, _T]) -> _T:
     # asyncio.run's own handler can cancel halfway through a callback. The loop's waits for its end.
     task = asyncio.create_task(work)
-    if sys.platform != "win32" and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, task.cancel)
+    on_signal(signal.SIGINT, task.cancel)
     return await task
+
+
+def on_signal(signum: int, handler: Callable[[], object]) -> None:
+    if sys.platform != "win32" and signal.getsignal(signum) != signal.SIG_IGN:
+        asyncio.get_running_loop().add_signal_handler(signum, handler)

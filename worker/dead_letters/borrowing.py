@@ -1,35 +1,46 @@
 """Read the dead letters without using up their deliveries or changing their order.
 
 Reading a message counts as a delivery, and a policy that we cannot see may drop it after a few. So
-we never requeue a letter: we store a copy, and only then acknowledge the original. One ack covers
-all the originals, so an interruption leaves every one of them in order, ahead of any copies.
+we store a copy of each letter, and only then acknowledge the original. One ack covers all the
+originals, so a command that is killed leaves every one of them in order, ahead of any copies.
+Each copy names its original, and whoever holds the original drops the copy.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 
+from aiormq import Channel
 from aiormq.exceptions import AMQPChannelError, ChannelAccessRefused
 
-from ..amqp.connection import flush_acks
 from ..amqp.errors import FormatterError, QueueFullError
-from ..amqp.letters import COPY_ID, as_copy
+from ..amqp.letters import as_copy
 from ..amqp.publishing import publish
 from ..amqp.tasks import spawn
 from ..amqp.topology import KEEP_SECONDS, queue_arguments
-from .queue import DeadLetter
+from .letter import DeadLetter
 from .session import DlqSession, confirmed_in_time
 
 _COPIES_IN_FLIGHT = 200
-_ATTEMPTS_TO_SORT = 3
+_BYTES_IN_FLIGHT = 2**22  # a body is in memory several times over while it is being sent
+_ATTEMPTS_TO_COPY = 3
 
 
 @asynccontextmanager
 async def borrow_letters(
-    session: DlqSession, keep_seconds: float | None
+    session: DlqSession,
+    keep_seconds: float | None,
+    choose: Callable[[DeadLetter], bool],
+    *,
+    delete: bool = False,
 ) -> AsyncIterator[list[DeadLetter]]:
-    """Yield every letter now in the queue, in order. Afterwards, put back those not removed."""
+    """Yield the chosen letters, in order. Afterwards, put back all that were not removed.
+
+    With `delete`, the chosen letters are removed, and their bodies are never held in memory.
+    The list grows if more letters arrive while the others are put back.
+    """
     queue = session.queue
+    await queue.check_unused()
     if not await queue.count():
         yield []
         return
@@ -37,17 +48,65 @@ async def borrow_letters(
         await session.check_publishing()
     except FormatterError as error:
         session.warn(f"{error}; so this reading counts against any delivery limit of {queue.name}")
-        yield await queue.take_all()
+        may_copy = False
     else:
         keep_seconds = keep_seconds or await _known_lifetime(session)
-        letters = await queue.take_all()
-        try:
-            yield letters
-        except Exception:
-            await _put_back(session, letters, keep_seconds)
-            raise
-        await _put_back(session, letters, keep_seconds)
-    await flush_acks(queue.channel, queue.name)
+        may_copy = True
+
+    async def put_back() -> None:
+        await queue.unlock(await _copy_in_order(session, hand, keep_seconds) if may_copy else [])
+
+    hand = _Hand(session, choose, delete)
+    await queue.lock(hand.add)
+    await hand.take()
+    try:
+        yield hand.chosen
+    except Exception:
+        await put_back()
+        raise
+    await put_back()
+
+
+class _Hand:
+    """The letters that a command holds."""
+
+    def __init__(
+        self, session: DlqSession, choose: Callable[[DeadLetter], bool], delete: bool
+    ) -> None:
+        self._session = session
+        self._choose = choose
+        self._delete = delete
+        self._letters: list[DeadLetter] = []
+        self._digests: set[str] = set()
+        self._spare_copies: list[DeadLetter] = []
+        self._to_delete: list[DeadLetter] = []
+        self.chosen: list[DeadLetter] = []
+
+    def kept(self) -> list[DeadLetter]:
+        return [letter for letter in self._letters if not letter.is_removed]
+
+    def add(self, letter: DeadLetter) -> None:
+        if letter.copy_of in self._digests:
+            letter.forget_content()
+            self._spare_copies.append(letter)
+            return
+        self._digests.add(letter.digest)
+        self._letters.append(letter)
+        if not self._session.is_stopping and self._choose(letter):
+            self.chosen.append(letter)
+            if self._delete:
+                letter.forget_content()
+                self._to_delete.append(letter)
+
+    async def take(self) -> int:
+        """Take what is in the queue, and return how many letters were deleted."""
+        await self._session.queue.take(self.add)
+        # Copies go first, or a kill could leave one behind in place of a deleted letter.
+        for letter in self._spare_copies + self._to_delete:
+            await self._session.queue.remove(letter)
+        deleted = len(self._to_delete)
+        self._spare_copies, self._to_delete = [], []
+        return deleted
 
 
 async def _known_lifetime(session: DlqSession) -> float | None:
@@ -66,50 +125,54 @@ async def _known_lifetime(session: DlqSession) -> float | None:
     return None
 
 
-async def _put_back(
-    session: DlqSession, letters: list[DeadLetter], keep_seconds: float | None
-) -> None:
-    def is_new(letter: DeadLetter) -> bool:
-        return (letter.properties.headers or {}).get(COPY_ID) != session.run_id
-
-    queue = session.queue
-    for attempts_left in reversed(range(_ATTEMPTS_TO_SORT)):
-        kept = [letter for letter in letters if not letter.is_removed]
-        copied = await _store_copies(session, kept, keep_seconds)
-        if len(copied) < len(kept):
-            for letter in copied:
-                await queue.remove(letter)
-            session.warn(
-                f"{queue.name} is full, so {len(kept) - len(copied):,} letters go to its front,"
-                " and this reading counts against any delivery limit"
-            )
-            return
-        if not kept:
-            return
-        await queue.remove_at_once(kept)
-        if await queue.count() <= len(kept):
-            return
-        # New letters came in among the copies, so move them to the back. Letters expire only from
-        # the head of a queue, and an old one behind a new one would be kept too long.
-        if attempts_left:
-            letters = sorted(await queue.take_all(), key=is_new)
+async def _copy_in_order(
+    session: DlqSession, hand: _Hand, keep_seconds: float | None
+) -> list[DeadLetter]:
+    """Copy all the letters that stay, and return them. If they do not all fit, copy none."""
+    queue, channel = session.queue, await session.outbound.channel()
+    for attempts_left in reversed(range(_ATTEMPTS_TO_COPY)):
+        # New letters must go behind the old ones. Letters expire only from the head of a queue,
+        # so an old one behind a new one would be kept too long. This also drops our earlier copies.
+        await hand.take()
+        kept = hand.kept()
+        try:
+            await _store_copies(session, channel, kept, keep_seconds)
+        except QueueFullError:
+            made_room = await hand.take()
+            if made_room and attempts_left:
+                continue
+            session.warn(f"{queue.name} is full, so this reading counts against any delivery limit")
+            return []
+        if not kept or await queue.count() <= len(kept):
+            return kept
     session.warn("letters kept arriving, so some may be out of order and kept longer")
+    return kept
 
 
 async def _store_copies(
-    session: DlqSession, letters: list[DeadLetter], keep_seconds: float | None
-) -> list[DeadLetter]:
-    """Return the letters whose copies the queue took."""
-    channel, copied = await session.outbound.channel(), []
+    session: DlqSession, channel: Channel, letters: list[DeadLetter], keep_seconds: float | None
+) -> None:
     frame_max = channel.connection.connection_tune.frame_max
 
     async def copy(letter: DeadLetter) -> None:
-        properties = as_copy(letter.properties, session.run_id, keep_seconds, frame_max)
-        with suppress(QueueFullError):
-            await publish(channel, session.queue.name, letter.body, properties)
-            copied.append(letter)
+        cause = letter.reason, letter.died_at
+        properties = as_copy(letter.properties(), letter.digest, cause, keep_seconds, frame_max)
+        await publish(channel, session.queue.name, letter.body, properties)
 
-    for start in range(0, len(letters), _COPIES_IN_FLIGHT):
-        batch = letters[start : start + _COPIES_IN_FLIGHT]
-        await confirmed_in_time(asyncio.gather(*(spawn(copy(letter)) for letter in batch)))
-    return copied
+    for batch in _batches(letters):
+        copies = [spawn(copy(letter)) for letter in batch]
+        # Wait for all before raising, so that no copy arrives after we have taken them back.
+        await confirmed_in_time(asyncio.wait(copies))
+        await asyncio.gather(*copies)
+
+
+def _batches(letters: list[DeadLetter]) -> Iterator[list[DeadLetter]]:
+    batch, size = [], 0
+    for letter in letters:
+        batch.append(letter)
+        size += len(letter.body) + len(letter.header)
+        if len(batch) == _COPIES_IN_FLIGHT or size >= _BYTES_IN_FLIGHT:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

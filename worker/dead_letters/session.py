@@ -1,7 +1,6 @@
 """One dlq command's connections: one holds the letters, and the other publishes and declares."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ from aiormq.exceptions import ChannelNotFoundEntity
 
 from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
-from ..amqp.errors import ALARM, FormatterError, QueueNotFoundError, translated_errors
-from ..amqp.tasks import spawn
+from ..amqp.errors import FormatterError, QueueNotFoundError, translated_errors
 from ..config import Settings
 from .queue import DeadQueue
 
-_ALARM_CHECK_SECONDS = 1
 _CONFIRM_SECONDS = 60
 
 
@@ -26,16 +23,10 @@ class DlqSession:
     queue: DeadQueue
     outbound: BrokerConnection
     warn: Callable[[str], None]  # called whenever something cannot be done safely
-    run_id: str  # marks the copies and replays that this command publishes
+    is_stopping: bool = False  # a signal came: change nothing more, and put the letters back
 
     async def check_publishing(self) -> None:
-        """Raise if we may not publish, or if an alarm would make us wait."""
-        checking = spawn(DryRun(self.outbound).check_access())
-        while not checking.done():
-            if await self.outbound.is_blocked():
-                raise FormatterError(ALARM)
-            await asyncio.wait([checking], timeout=_ALARM_CHECK_SECONDS)
-        await checking
+        await DryRun(self.outbound).check_access_now()
 
     async def declare(self, queue: str, **options: Any) -> None:
         """Use a new channel each time, since the broker closes it if it refuses."""
@@ -54,8 +45,8 @@ async def open_session(
     ):
         with translated_errors():
             try:
-                queue = DeadQueue(settings.dead_queue, await inbound.channel(confirms=False))
-                yield DlqSession(settings, queue, outbound, warn, run_id=secrets.token_hex(8))
+                queue = DeadQueue(settings, await inbound.channel(confirms=False))
+                yield DlqSession(settings, queue, outbound, warn)
             except ChannelNotFoundEntity:
                 raise QueueNotFoundError(
                     f"the queue {settings.dead_queue} does not exist;"

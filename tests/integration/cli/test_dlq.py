@@ -1,14 +1,14 @@
 import json
 import re
 import subprocess
-import time
+from datetime import UTC, datetime, timedelta
 
 import pika
 import pytest
 
 from harness.host import eventually
 from harness.process import FORMATTER, environment
-from tests.support.faults import patched
+from tests.integration.cli.letters import ids, listed, plant, started, under_a_delivery_limit
 from tests.support.stage import CONTENT, request
 from worker.wire.correlation import new_correlation_id
 
@@ -20,12 +20,6 @@ def bury(stage, count):
     stage.send_numbered(count, reply_to="nowhere")
     worker.wait_for("request.dead_lettered", count)
     return worker
-
-
-def listed(stage, *options):
-    done = stage.command("dlq", "list", "--json", *options)
-    assert (done.returncode, done.stderr) == (0, b"")
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def test_list_shows_bodies_only_when_asked(stage):
@@ -48,24 +42,6 @@ def test_list_shows_bodies_only_when_asked(stage):
     assert table.splitlines()[1].split()[:2] == ["0", "reply_unroutable"]
     assert CONTENT not in table
     assert r"\xff\x1b" in stage.command("dlq", "list", "--bodies").stdout.decode()
-
-
-def ids(stage, *options):
-    return [letter["correlation_id"] for letter in listed(stage, *options)]
-
-
-def plant(stage, names, age=0, reason="reply_rejected"):
-    """Letters as a worker writes them, this many seconds ago."""
-    headers = {"x-ibex-reason": reason, "x-ibex-dead-at": int(time.time() - age), "mine": "kept"}
-    for name in names:
-        stage.send(request(), queue=stage.dead, correlation_id=name, headers=headers)
-
-
-def under_a_delivery_limit(stage, count):
-    stage.declare_topology()
-    stage.policy(stage.dead, **{"delivery-limit": 2})
-    plant(stage, names := list(map(str, range(count))))
-    return names
 
 
 def test_under_a_delivery_limit_no_command_loses_or_reorders_a_letter(stage):
@@ -124,50 +100,6 @@ def test_where_it_cannot_publish_it_says_so_and_still_lists_and_purges(stage):
     assert ids(stage) == ["a", "c"]
 
 
-def interrupted(stage, statement):
-    """Run `dlq list`, with `statement` in the middle of its copying."""
-    source = f"""
-import itertools, os
-from pamqp.commands import Basic
-from worker.amqp.tasks import spawn
-from worker.dead_letters import borrowing
-real, count = borrowing.publish, itertools.count()
-async def publish(channel, queue, *message):
-    if next(count) == 250:
-        {statement}
-    await real(channel, queue, *message)
-borrowing.publish = publish
-"""
-    command = [*patched(source)[:-1], "dlq", "list"]
-    return subprocess.run(command, env=environment(stage.settings), capture_output=True)
-
-
-def test_a_killed_listing_leaves_every_letter_in_order_and_some_twice(stage):
-    names = under_a_delivery_limit(stage, 300)
-    assert interrupted(stage, "os.kill(os.getpid(), 9)").returncode == -9
-    stage.wait_for_depth(stage.dead, 500)
-    assert ids(stage) == names + names[:200]
-
-
-def test_a_letter_that_arrives_meanwhile_ends_up_last(stage):
-    names = under_a_delivery_limit(stage, 300)
-    arrival = "spawn(real(channel, queue, b'', Basic.Properties(correlation_id='new')))"
-    assert interrupted(stage, arrival).returncode == 0
-    assert ids(stage) == [*names, "new"]
-
-
-def test_a_queue_over_its_length_limit_is_named_and_keeps_each_letter_once(stage):
-    stage.channel.queue_declare(stage.dead, durable=True)
-    plant(stage, "abcde")
-    stage.policy(stage.dead, overflow="reject-publish")  # first, or the broker trims the queue
-    stage.policy(stage.dead, **{"max-length": 3, "overflow": "reject-publish"})
-    done = stage.command("dlq", "list")
-    assert done.returncode == 0
-    assert "is full, so 2 letters" in done.stderr.decode()
-    assert [letter.id for letter in stage.receive(5, stage.dead)] == list("deabc")
-    assert stage.depth(stage.dead) == 0
-
-
 def test_ids_and_reasons_choose_the_letters(stage):
     stage.declare_topology()
     plant(stage, "abc")
@@ -205,6 +137,75 @@ def test_replay_leaves_a_letter_whose_reply_queue_is_gone(stage):
     assert done.returncode == 1
     assert done.stderr.startswith(b"replayed 1 dead letter; left 2 whose reply queue does not")
     assert stage.receive(1, stage.queue)[0].properties.reply_to == exclusive
+
+
+def test_replay_does_not_take_a_refused_lookup_for_a_queue_that_exists(stage):
+    # RabbitMQ 4.2.5 lets anyone declare passively. It refuses an active declare just as later
+    # versions refuse a passive one, so the command is made to send that.
+    active = """
+from worker.dead_letters.session import DlqSession
+real = DlqSession.declare
+DlqSession.declare = lambda self, queue, passive=False, **options: real(self, queue, **options)
+"""
+    bury(stage, 1)
+    own = f"^{re.escape(stage.dead)}$"
+    url = stage.user(configure=own, write=r"^amq\.default$", read=own)
+    with started(stage, active, "replay", amqp_url=url) as replay:
+        assert b"0 dead letters; left 1 whose reply queue this user may not" in replay.stderr.read()
+    assert replay.returncode == 1
+    with started(stage, active, "replay", "--reply-to", stage.replies, amqp_url=url) as replay:
+        assert replay.stderr.read() == b"replayed 1 dead letter\n"
+    assert stage.receive(1)[0].id == "0"
+
+
+def test_a_callers_own_death_headers_change_neither_reason_nor_age(stage):
+    def death(queue, **offset):
+        when = datetime.now(UTC) + timedelta(**offset)
+        return {"x-death": [{"queue": queue, "reason": "rejected", "time": when, "count": 1}]}
+
+    worker = stage.worker()
+    for headers in (death("their.retries", seconds=30), death(stage.queue, days=30)):
+        stage.send(request(), reply_to="nowhere", headers=headers)
+    worker.wait_for("request.dead_lettered", 2)
+    worker.stop()
+    forged = {"x-ibex-reason": "forged", "x-ibex-dead-at": 2**40}
+    stage.send(request(), expiration="0", headers=forged)
+    stage.wait_for_depth(stage.dead, 3)
+    plant(stage, ["old"], age=3600, headers=death("their.retries"))
+    for _originals_then_copies in range(2):
+        letters = listed(stage)
+        reasons = [letter["reason"] for letter in letters]
+        assert reasons == ["reply_unroutable", "reply_unroutable", "expired", "reply_rejected"]
+        assert letters[-1]["age_seconds"] >= 3600
+
+
+def test_metadata_chooses_one_persons_letters(stage):
+    stage.declare_topology()
+    people = {
+        "a": {"user": "ann", "tenant": 1},
+        "b": {"user": "ann", "tenant": 2},
+        "c": {"user": "anna", "tenant": 1},
+        "d": {"user": "x=y", "paid": True},
+        "e": {"user": ["ann"]},
+        "f": None,
+    }
+    for name, metadata in people.items():
+        plant(stage, name, body=request(metadata=metadata))
+    assert ids(stage, "--metadata", "user=ann", "--metadata", "tenant=1") == ["a"]
+    either = ["--metadata=user=anna", "--metadata=user=x=y"]
+    assert ids(stage, *either) == ["c", "d"]
+    assert stage.command("dlq", "replay", "--metadata=paid=true").returncode == 0
+    plant(stage, "g", body=b'{"metadata": {"user": "ann"')
+    assert stage.command("dlq", "purge", "-y", "--metadata=user=ann").stderr == (
+        b"deleted 2 dead letters\nwarning: --metadata skipped 1 whose body cannot be read\n"
+    )
+    assert ids(stage) == list("cefg")
+
+
+@pytest.mark.parametrize("pair", ["user=", "=ann", "user", ""])
+def test_a_lookup_that_found_nobody_is_refused(stage, pair):
+    done = stage.command("dlq", "purge", "--yes", "--metadata", pair)
+    assert (done.returncode, b"KEY=VALUE" in done.stderr) == (2, True)
 
 
 def test_replay_by_id_then_all_then_expired(stage):
