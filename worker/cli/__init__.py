@@ -16,7 +16,7 @@ class _Commands(click.Group):
     """Imports only the command that is run, so that it loads no other's libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["run", "format", "send", "dlq", "schema", "health"]
+        return ["run", "format", "send", "dlq", "schema", "doctor", "health"]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in self.list_commands(ctx):
@@ -48,7 +48,7 @@ def cli() -> None:
     \b
     Exit codes:
       0    done
-      1    a request was refused, the worker is not ready, or work was left undone
+      1    a request was refused, a check failed, or work was left undone
       2    a bad argument, file or setting
       3    the broker cannot be reached or refuses us, or no worker answered
       70   a bug in this program

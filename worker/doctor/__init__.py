@@ -1,0 +1,1 @@
+"""What the doctor command checks on the broker."""
