@@ -11,14 +11,14 @@ def on_marked_request(statement):
     """Run `statement` in the middle of formatting any request whose directive is "marked"."""
     return patched(f"""
 import asyncio, gc, logging, os, threading, warnings
-from worker import ContextFormatter
-real = ContextFormatter.format
-def format(self, request):
+from worker.wire import handler
+real = handler.assemble
+def assemble(request, *arguments):
     secret = request.recent_messages[0].content + request.nonce
     if request.directive == "marked":
         {statement}
-    return real(self, request)
-ContextFormatter.format = format
+    return real(request, *arguments)
+handler.assemble = assemble
 """)
 
 
