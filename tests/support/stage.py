@@ -89,9 +89,11 @@ class Stage:
             worker.wait_for("worker.ready")
         return worker
 
-    def declare_topology(self):
+    def declare_topology(self, **of_request_queue):
         """Declare the queues as a worker would, without the second that it takes to run one."""
-        for queue, arguments in queue_arguments(load(Settings, **self.settings)).items():
+        queues = queue_arguments(load(Settings, **self.settings))
+        queues[self.queue] |= of_request_queue
+        for queue, arguments in queues.items():
             self.channel.queue_declare(queue, durable=True, arguments=arguments)
 
     def own_queue(self, suffix, **arguments):

@@ -7,7 +7,7 @@ from pamqp.commands import Basic
 
 from ..amqp.dry_run import DryRun
 from ..amqp.publishing import DIRECT_REPLY_PREFIX, publish
-from .channel_pool import ChannelPool
+from .channel_pool import PUBLISH_AT_ONCE, ChannelPool
 from .stuck_queues import StuckQueues, UnconfirmedError
 
 
@@ -26,12 +26,18 @@ class Publisher:
         destination = DIRECT_REPLY_PREFIX if queue.startswith(DIRECT_REPLY_PREFIX) else queue
         if destination in self.stuck_queues.names:
             raise UnconfirmedError
-        lease = self.channels.acquire(destination)
+        lease = self.channels.acquire(destination, len(body))
         try:
             channel = lease.channel or await self.channels.channel_for(lease)
-            await publish(channel, queue, body, properties)
+            if lease.holders <= PUBLISH_AT_ONCE:
+                await publish(channel, queue, body, properties)
+                return
+            async with lease.turns:
+                if destination in self.stuck_queues.names:
+                    raise UnconfirmedError
+                await publish(channel, queue, body, properties)
         finally:
-            self.channels.release(lease)
+            self.channels.release(lease, len(body))
 
     async def dead_letter(self, body: bytes, properties: Basic.Properties) -> None:
         # Send one at a time. A dead letter keeps the caller's message id, which may repeat, and

@@ -99,10 +99,10 @@ class Session:
         )
         channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
         consumer = Consumer(settings, self._monitor, channel, publisher, acks, self._end)
-        window = Window(settings, channel, consumer.on_delivery)
+        window = Window(settings, channel, acks, channels, stuck_queues, consumer.on_delivery)
         self.consuming = True
         await window.open()
-        self._start(window.widen(acks, self._monitor))
+        self._start(window.adjust(self._monitor))
         self._report(None)
         log.info("worker.ready", broker=address(outbound.url), queue=settings.queue)
 

@@ -1,4 +1,4 @@
-"""Give up on a reply queue that confirms nothing, so that its requests do not fill the window.
+"""Notice a reply queue that confirms nothing, and in the end give up on it.
 
 A long wait is not enough to blame the queue, since the whole broker may be slow. Other requests
 must have been settled meanwhile, or have been shut out by a full window.
@@ -6,6 +6,7 @@ must have been settled meanwhile, or have been shut out by a full window.
 
 import asyncio
 from dataclasses import dataclass
+from typing import Final
 
 from ..amqp.confirms import fail_unconfirmed, oldest_unconfirmed
 from ..amqp.connection import BrokerConnection
@@ -13,6 +14,8 @@ from ..config import Settings
 from .acks import Acks
 from .channel_pool import ChannelPool, Lease
 
+CHECK_SECONDS: Final = 0.25
+_SLOW_SECONDS = 1
 _STUCK_SECONDS = 30
 
 
@@ -25,7 +28,7 @@ class _Wait:
     """How long a queue's oldest publish has gone unconfirmed."""
 
     delivery_tag: int
-    seconds: int = 0
+    seconds: float = 0
     queue_is_to_blame: bool = False
 
 
@@ -37,14 +40,19 @@ class StuckQueues:
         self._acks = acks
         self._waits: dict[Lease, _Wait] = {}
 
+    def held_up(self) -> int:
+        """How many replies wait for a queue that is slow to confirm."""
+        waits = self._waits.items()
+        return sum(lease.holders for lease, wait in waits if wait.seconds >= _SLOW_SECONDS)
+
     async def watch(self, outbound: BrokerConnection) -> None:
         while True:
             settled_before = self._acks.settled
-            await asyncio.sleep(1)
+            await asyncio.sleep(CHECK_SECONDS)
             if not await outbound.is_blocked():  # an alarm holds up every queue alike
-                self._count_second(others_settled=self._acks.settled > settled_before)
+                self._count_waits(others_settled=self._acks.settled > settled_before)
 
-    def _count_second(self, others_settled: bool) -> None:
+    def _count_waits(self, others_settled: bool) -> None:
         """A stuck queue's replies fail at once, until it has confirmed all the earlier ones."""
         earlier_waits, self._waits = self._waits, {}
         for queue, lease in list(self._channels.leases.items()):
@@ -57,7 +65,7 @@ class StuckQueues:
                     self._channels.release(lease)
             elif (wait := earlier_waits.get(lease)) and wait.delivery_tag == oldest:
                 self._waits[lease] = wait
-                wait.seconds += 1
+                wait.seconds += CHECK_SECONDS
                 wait.queue_is_to_blame |= others_settled or self._shuts_others_out(queue)
                 if wait.queue_is_to_blame and wait.seconds >= _STUCK_SECONDS:
                     self.names.add(queue)

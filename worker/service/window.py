@@ -2,11 +2,19 @@
 
 A request that gets a worker killed costs every request in its window one delivery. So a session
 takes one request at a time for as long as it is handed those that another worker left unsettled.
-A consumer's prefetch cannot be changed, so the window grows by adding a consumer.
+Then it takes PREFETCH. Requests that wait for a slow reply queue are set aside: we keep them, but
+they give up their places in the window.
+
+A consumer's prefetch is fixed, and counts only its own deliveries. So the window widens, and sets
+requests aside, by replacing the consumer. A second consumer would not do, since a
+single-active-consumer queue gives it nothing.
 """
 
 import asyncio
+import itertools
+import math
 from contextlib import suppress
+from dataclasses import dataclass
 
 from aiormq import Channel
 from aiormq.abc import ConsumerCallback, DeliveredMessage
@@ -14,42 +22,90 @@ from aiormq.abc import ConsumerCallback, DeliveredMessage
 from ..config import Settings
 from ..observe.monitor import Monitor
 from .acks import Acks
+from .channel_pool import ChannelPool
+from .stuck_queues import CHECK_SECONDS, StuckQueues
 
 _PATIENCE_SECONDS = 0.05
+_REFILL_SECONDS = 0.005
+# If the session ends, each request that was set aside may be answered twice.
+_MAX_SET_ASIDE = 1000
 
 
+@dataclass(repr=False)
 class Window:
-    def __init__(self, settings: Settings, channel: Channel, on_delivery: ConsumerCallback) -> None:
-        self._settings = settings
-        self._channel = channel
-        self._on_delivery = on_delivery
+    settings: Settings
+    channel: Channel
+    acks: Acks
+    reply_channels: ChannelPool
+    stuck_queues: StuckQueues
+    on_delivery: ConsumerCallback
+
+    def __post_init__(self) -> None:
+        self._names = (f"formatter-{number}" for number in itertools.count(1))
+        self._consumer: str | None = None
         self._size = 0
-        self._consumers: list[str] = []
+        self._set_aside: set[int] = set()  # the delivery tags of earlier consumers
         self._changing = asyncio.Lock()
         self._is_closed = False
         self._fresh_request_came = asyncio.Event()
 
     async def open(self) -> None:
-        await self._grow(1, self._on_early_delivery)
+        await self._replace_consumer()
 
-    async def widen(self, acks: Acks, monitor: Monitor) -> None:
-        while self._size < self._settings.prefetch and not self._is_closed:
-            before = acks.settled, len(acks)
+    async def adjust(self, monitor: Monitor) -> None:
+        while not self._fresh_request_came.is_set():
+            taken = self._in_window()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._fresh_request_came.wait(), _PATIENCE_SECONDS)
-            if self._fresh_request_came.is_set():
-                await self._grow(self._settings.prefetch - self._size, self._on_delivery)
-            elif before == (acks.settled, self._size) and not monitor.being_formatted:
-                # The window was full and nothing settled, yet all in it was formatted safely.
-                # It only waits for confirms, which must not hold up the rest.
-                await self._grow(1, self._on_early_delivery)
+                pause = _REFILL_SECONDS if self._all_are_held_up() else _PATIENCE_SECONDS
+                await asyncio.wait_for(self._fresh_request_came.wait(), pause)
+            # A request that was formatted safely only waits for a confirm, so others may pass it.
+            only_waits = taken & self._in_window() and not monitor.being_formatted
+            if self._can_widen() or (only_waits and len(self.acks) < self.settings.prefetch):
+                await self._replace_consumer()
+        while True:
+            if self._can_widen():
+                await self._replace_consumer()
+            await asyncio.sleep(_REFILL_SECONDS if self.stuck_queues.held_up() else CHECK_SECONDS)
 
     async def close(self) -> None:
         """No delivery comes after this returns."""
-        async with self._changing:
-            self._is_closed = True
-            for consumer in self._consumers:
-                await self._channel.basic_cancel(consumer)
+        self._is_closed = True
+        await self._replace_consumer()
+
+    def _in_window(self) -> set[int]:
+        return self.acks.open_sizes.keys() - self._set_aside
+
+    def _all_are_held_up(self) -> bool:
+        return 0 < len(self.acks) <= self.stuck_queues.held_up()
+
+    def _can_widen(self) -> bool:
+        """Whether a new consumer would have more places than this one can use."""
+        moving = len(self.acks) - self.stuck_queues.held_up()
+        blocked = len(self._in_window()) - moving
+        # Replacing the consumer pauses deliveries, so wait until half of its places are blocked.
+        usable = self._size - blocked if 2 * blocked >= self._size else self._size
+        return self._room() > usable
+
+    def _room(self) -> int:
+        """How many places a new consumer may have, beside the requests that we already hold."""
+        prefetch = self.settings.prefetch
+        wanted = prefetch if self._fresh_request_came.is_set() else 1
+        # The budget is one place more than the window, so that a window of the largest requests
+        # can be set aside too. A place holds a request, its reply, and the socket's copy of that.
+        place = self.settings.max_request_bytes + 2 * self.settings.max_reply_bytes
+        by_memory = prefetch + 1 - math.ceil(self._bytes_held() / place)
+        return min(wanted, by_memory, prefetch + _MAX_SET_ASIDE - len(self.acks))
+
+    def _bytes_held(self) -> int:
+        """At most. A reply that is not being sent is taken to be as large as the limit allows."""
+        sending = [
+            lease
+            for queue, lease in self.reply_channels.leases.items()
+            if queue != self.settings.dead_queue and queue not in self.stuck_queues.names
+        ]
+        not_sending = len(self.acks) - sum(lease.holders for lease in sending)
+        replies = sum(lease.size for lease in sending) + not_sending * self.settings.max_reply_bytes
+        return sum(self.acks.open_sizes.values()) + 2 * replies
 
     async def _on_early_delivery(self, message: DeliveredMessage) -> None:
         # Only quorum queues count deliveries, and a classic queue's restart marks its whole backlog
@@ -57,12 +113,17 @@ class Window:
         headers = message.header.properties.headers or {}
         if not (message.redelivered and "x-delivery-count" in headers):
             self._fresh_request_came.set()
-        await self._on_delivery(message)
+        await self.on_delivery(message)
 
-    async def _grow(self, by: int, callback: ConsumerCallback) -> None:
+    async def _replace_consumer(self) -> None:
         async with self._changing:
-            if not self._is_closed:
-                self._size += by
-                self._consumers.append(name := f"formatter-{len(self._consumers) + 1}")
-                await self._channel.basic_qos(prefetch_count=by)
-                await self._channel.basic_consume(self._settings.queue, callback, consumer_tag=name)
+            if self._consumer:
+                await self.channel.basic_cancel(self._consumer)
+            self._consumer, self._set_aside = None, set(self.acks.open_sizes)
+            self._size = 0 if self._is_closed else max(0, self._room())
+            if self._size:
+                is_early = not self._fresh_request_came.is_set()
+                callback = self._on_early_delivery if is_early else self.on_delivery
+                self._consumer = name = next(self._names)
+                await self.channel.basic_qos(prefetch_count=self._size)
+                await self.channel.basic_consume(self.settings.queue, callback, consumer_tag=name)

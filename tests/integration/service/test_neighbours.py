@@ -38,7 +38,7 @@ def test_replies_that_stay_unconfirmed_become_dead_letters_until_the_queue_recov
         stage.send_numbered(20)
         stage.assert_numbered_answered(20)
         assert {letter.reason for letter in stage.receive(30, stage.dead)} == {"reply_unconfirmed"}
-    stage.receive(8, stuck)
+    stage.receive(30, stuck)
 
     def is_answered():
         stage.send(request(), reply_to=stuck)
@@ -92,16 +92,6 @@ def test_only_the_request_that_kills_workers_is_dead_lettered(stage, behind_a_st
         expected = {"poison", "stuck"} if behind_a_stuck_reply else {"poison"}
         assert {letter.id for letter in stage.receive(len(expected), stage.dead)} == expected
         assert stage.depth(stage.dead) == 0
-
-
-@pytest.mark.parametrize("queue_type", ["quorum", "classic"])
-def test_the_window_widens_to_exactly_prefetch(stage, queue_type):
-    worker = stage.worker(prefetch=7, queue_type=queue_type)
-    with stage.stuck(stage.replies):
-        stage.send_numbered(20)
-        eventually(lambda: "in_flight 7.0" in get(worker, "/metrics")[1], "a full window")
-        stage.wait_for_depth(stage.queue, 13)
-    stage.assert_numbered_answered(20)
 
 
 def test_a_small_request_overtakes_a_window_of_slow_ones(stage):

@@ -1,0 +1,113 @@
+"""How many requests a worker holds: its full window, and those that wait for a slow reply queue."""
+
+import signal
+
+import pytest
+
+from harness.host import eventually
+from tests.support.faults import impatient, on_marked_request, patched
+from tests.support.stage import NONCE, get, request
+
+SINGLE_ACTIVE = {"x-single-active-consumer": True}
+NEVER_ENDS = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
+BLOCKS_ON_MARKED = on_marked_request("threading.Event().wait()")
+
+on_both_queue_types = pytest.mark.parametrize("queue_type", ["quorum", "classic"])
+
+
+def wait_until_it_holds(worker, count):
+    eventually(lambda: f"in_flight {count}.0" in get(worker, "/metrics")[1], f"{count} in hand", 20)
+
+
+def send_many(stage, count, body=None, **fields):
+    for _ in range(count):
+        stage.send(body or request(), **fields)
+
+
+@on_both_queue_types
+@pytest.mark.parametrize("arguments", [{}, SINGLE_ACTIVE], ids=["shared", "single active"])
+def test_the_window_widens_to_exactly_prefetch(stage, queue_type, arguments):
+    stage.settings["queue_type"] = queue_type
+    stage.declare_topology(**arguments)
+    worker = stage.worker(command=BLOCKS_ON_MARKED, prefetch=7, declare=False)
+    stage.ask(request())
+    send_many(stage, 20, NEVER_ENDS)
+    wait_until_it_holds(worker, 7)
+    stage.wait_for_depth(stage.queue, 13)
+
+
+@on_both_queue_types
+def test_of_several_workers_on_a_single_active_queue_one_ends_up_with_a_full_window(
+    stage, queue_type
+):
+    stage.settings["queue_type"] = queue_type
+    stage.declare_topology(**SINGLE_ACTIVE)
+    workers = [stage.worker(command=BLOCKS_ON_MARKED, prefetch=7, declare=False) for _ in range(2)]
+    stage.send_numbered(20)
+    assert len(stage.assert_numbered_answered(20)) == 20
+    send_many(stage, 20, NEVER_ENDS)
+    wait_until_it_holds(workers[0], 7)
+    wait_until_it_holds(workers[1], 0)
+
+
+@on_both_queue_types
+@pytest.mark.parametrize("count", [64, 700])
+def test_others_pass_a_slow_reply_queue_and_it_still_gets_every_reply(stage, queue_type, count):
+    slow = stage.own_queue("slow", **{"x-queue-type": queue_type})
+    worker = stage.worker(queue_type=queue_type)
+    with stage.stuck(slow):
+        send_many(stage, count, reply_to=slow)
+        stage.send_numbered(20)
+        stage.assert_numbered_answered(20)
+        assert stage.depth(stage.dead) == 0
+    stage.receive(count, slow)
+    stage.assert_all_settled(worker)
+    assert (stage.depth(slow), stage.depth(stage.dead)) == (0, 0)
+
+
+def test_others_pass_the_default_reply_queue_too(stage):
+    healthy = stage.own_queue("healthy")
+    stage.worker(prefetch=8)
+    with stage.stuck(stage.replies):
+        stage.send_numbered(20)
+        stage.send(request(), reply_to=healthy)
+        stage.receive(1, healthy)
+    stage.assert_numbered_answered(20)
+
+
+def test_others_pass_a_redelivered_window_of_requests_to_a_slow_queue(stage):
+    slow = stage.own_queue("slow", **{"x-queue-type": "quorum"})
+    worker = stage.worker()
+    with stage.stuck(slow):
+        send_many(stage, 64, reply_to=slow)
+        wait_until_it_holds(worker, 64)
+        worker.stop(signal.SIGKILL)
+        stage.wait_for_depth(stage.queue, 64)
+        stage.worker()
+        assert stage.ask(request()).json["status"] == "ok"
+        assert stage.depth(stage.dead) == 0
+
+
+def test_the_largest_requests_are_set_aside_only_within_the_memory_bound(stage):
+    slow = stage.own_queue("slow", **{"x-queue-type": "quorum"})
+    largest = request(tools=["x" * 9_500])
+    worker = stage.worker(prefetch=4, max_request_bytes=10_000, max_reply_bytes=10_000)
+    with stage.stuck(slow):
+        send_many(stage, 4, largest, reply_to=slow)
+        assert stage.ask(request()).json["status"] == "ok"
+        assert stage.depth(stage.dead) == 0
+        send_many(stage, 10, largest, reply_to=slow)
+        wait_until_it_holds(worker, 5)
+        stage.wait_for_depth(stage.queue, 9)
+    stage.receive(14, slow)
+
+
+def test_only_so_many_requests_are_set_aside_and_then_the_queue_is_given_up_on(stage):
+    stuck = stage.own_queue("stuck", **{"x-queue-type": "quorum"})
+    few = patched("import worker.service.window as window; window._MAX_SET_ASIDE //= 4")
+    worker = stage.worker(command=impatient(few, stuck=5), prefetch=50)
+    with stage.stuck(stuck):
+        send_many(stage, 320, reply_to=stuck)
+        wait_until_it_holds(worker, 300)
+        assert {letter.reason for letter in stage.receive(320, stage.dead)} == {"reply_unconfirmed"}
+        assert stage.ask(request()).json["status"] == "ok"
