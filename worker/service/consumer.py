@@ -62,7 +62,7 @@ class Consumer:
     async def on_delivery(self, message: DeliveredMessage) -> None:
         delivery, properties = cast(Basic.Deliver, message.delivery), message.header.properties
         tag = cast(int, delivery.delivery_tag)
-        self.acks.open(tag)
+        self.acks.open(tag, len(message.body))
         try:
             request = Arrival(
                 message.body,
