@@ -13,12 +13,15 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
+from ..limits import MAX_DEPTH
 from ..wire.shape import history_key
 
 _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
 # Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
 _BINARY_KEYS = (".bytes", ".data", ".redactedContent", ".thought_signature", ".thoughtSignature")
+# Sent in place of a request too deep for Python to write, so that it gets the usual refusal.
+_TOO_DEEP = '{"metadata":' * (MAX_DEPTH + 1) + "null" + "}" * (MAX_DEPTH + 1)
 
 
 def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
@@ -45,10 +48,21 @@ def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
 
 def encode(document: dict[str, Any]) -> bytes:
     try:
-        text = json.dumps(document, ensure_ascii=False)
-    except TypeError:
-        text = json.dumps(_plain(document, "request"), ensure_ascii=False)
+        text = _as_json(document)
+    except RecursionError:
+        text = _TOO_DEEP
+    except ValueError as error:
+        if "depth exceeded" not in str(error):  # pydantic has a limit of its own
+            raise
+        text = _TOO_DEEP
     return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
+
+
+def _as_json(document: dict[str, Any]) -> str:
+    try:
+        return json.dumps(document, ensure_ascii=False)
+    except TypeError:
+        return json.dumps(_plain(document, "request"), ensure_ascii=False)
 
 
 def _is_mapping_or_pairs(request: object) -> bool:

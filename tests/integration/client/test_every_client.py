@@ -113,6 +113,44 @@ def test_python_values_are_written_as_json(ask):
     assert reply.metadata == {"id": str(uuid.UUID(int=1)), "day": "2026-01-02", "tags": ["a", "b"]}
 
 
+@dataclasses.dataclass
+class Box:
+    inside: object
+
+
+class Model(BaseModel):
+    inside: object
+
+
+class Chain(BaseModel):
+    inside: "Chain | None"
+
+
+WRAPPERS = {
+    "lists": lambda inside: [inside],
+    "dicts": lambda inside: {"inside": inside},
+    "dataclasses": Box,
+    "models": lambda inside: Model(inside=inside),
+    "typed models": lambda inside: Chain(inside=inside),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+def test_any_depth_over_the_limit_gets_the_same_refusal(ask, wrap):
+    def refusal(depth, around=lambda value: value):
+        value = None
+        for _ in range(depth):
+            value = wrap(value)
+        with pytest.raises(RequestRefusedError, match="too_large") as raised:
+            ask({"metadata": {"deep": around(value)}}, request_id="turn-7")
+        error = raised.value
+        return str(error), error.details, error.metadata, error.correlation_id.split(".")[0]
+
+    expected = refusal(100)
+    assert [refusal(depth) for depth in (300, 600, 2000)] == [expected] * 3
+    assert refusal(2000, WRAPPERS["models"]) == expected
+
+
 class FunctionTool(BaseModel):
     func: object = len
 
