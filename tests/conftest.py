@@ -109,6 +109,24 @@ def strict_stage(strict_broker):
 
 
 @pytest.fixture
+def url_for(broker, tmp_path):
+    def url(trusted, client_issuer, host="127.0.0.1"):
+        files = []
+        if trusted:
+            trusted.cert_pem.write_to_path(tmp_path / "cafile")
+            files.append("cafile")
+        if client_issuer:
+            client = client_issuer.issue_cert("worker")
+            client.cert_chain_pems[0].write_to_path(tmp_path / "certfile")
+            client.private_key_pem.write_to_path(tmp_path / "keyfile")
+            files += ["certfile", "keyfile"]
+        query = "&".join(f"{name}={tmp_path / name}" for name in files)
+        return f"amqps://guest:guest@{host}:{broker.tls_port}/?{query}"
+
+    return url
+
+
+@pytest.fixture
 def proxy(broker):
     with Proxy(broker.port) as own:
         yield own

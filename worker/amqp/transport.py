@@ -2,11 +2,15 @@
 
 import asyncio
 import os
+import socket
+from contextlib import ExitStack
 from typing import Any
 from weakref import WeakSet
 
 from aiormq import TransportFactory
 from yarl import URL
+
+from .tasks import on_own_thread
 
 # asyncio stops reading at twice this. That fits a whole prefetch window of typical requests.
 _READ_AHEAD_BYTES = 2**19
@@ -37,17 +41,37 @@ class BatchingTransport(TransportFactory):
         self, url: URL, **kwargs: Any
     ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         tls = kwargs.pop("ssl_context_provider")
-        context = await tls.get_context() if url.scheme == "amqps" else None
+        # The public `get_context` needs asyncio's threads, which stop when the main thread ends.
+        context = await on_own_thread(tls._create_context) if url.scheme == "amqps" else None
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(_READ_AHEAD_BYTES)
         transport, protocol = await loop.create_connection(
             lambda: asyncio.StreamReaderProtocol(reader),
-            url.host or "",
-            url.port or 0,
+            sock=await _connect(url),
             ssl=context,
+            server_hostname=url.host if context else None,
             **kwargs,
         )
         self.socket = transport
         return reader, _BatchingWriter(transport, protocol, reader, loop)
+
+
+async def _connect(url: URL) -> socket.socket:
+    """Try each of the host's addresses. asyncio's own lookup fails once the main thread ends."""
+    found = await on_own_thread(
+        lambda: socket.getaddrinfo(url.host, url.port, 0, socket.SOCK_STREAM)
+    )
+    failure = OSError("the host has no address")
+    for family, kind, protocol, _, address in found:
+        try:
+            with ExitStack() as unless_connected:
+                attempt = unless_connected.enter_context(socket.socket(family, kind, protocol))
+                attempt.setblocking(False)
+                await asyncio.get_running_loop().sock_connect(attempt, address)
+                unless_connected.pop_all()
+                return attempt
+        except OSError as error:
+            failure = error
+    raise failure
 
 
 class _BatchingWriter(asyncio.StreamWriter):

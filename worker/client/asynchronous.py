@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Self
 
 from ..amqp.errors import ConnectionLostError, FormatterError
@@ -73,7 +74,9 @@ class FormatterClient(BaseClient):
         if self._handle_locally is None:
             return prepared.reply_from(await self._usable_rpc().send(prepared))
         if len(prepared.body) > MAX_INLINE_BYTES:
-            return prepared.reply_from(await asyncio.to_thread(self._handle_locally, prepared.body))
+            with suppress(RuntimeError):  # asyncio's threads take no work once the main one ends
+                reply = await asyncio.to_thread(self._handle_locally, prepared.body)
+                return prepared.reply_from(reply)
         return prepared.reply_from(self._handle_locally(prepared.body))
 
     def _usable_rpc(self) -> ReconnectingRpc:

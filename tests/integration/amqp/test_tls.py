@@ -4,24 +4,6 @@ import trustme
 from tests.support.stage import request
 
 
-@pytest.fixture
-def url_for(broker, tmp_path):
-    def url(trusted, client_issuer, host="127.0.0.1"):
-        files = []
-        if trusted:
-            trusted.cert_pem.write_to_path(tmp_path / "cafile")
-            files.append("cafile")
-        if client_issuer:
-            client = client_issuer.issue_cert("worker")
-            client.cert_chain_pems[0].write_to_path(tmp_path / "certfile")
-            client.private_key_pem.write_to_path(tmp_path / "keyfile")
-            files += ["certfile", "keyfile"]
-        query = "&".join(f"{name}={tmp_path / name}" for name in files)
-        return f"amqps://guest:guest@{host}:{broker.tls_port}/?{query}"
-
-    return url
-
-
 def test_a_private_ca_and_a_client_certificate(stage, authority, url_for):
     url = url_for(authority, authority)
     worker = stage.worker(amqp_url=url)
