@@ -1,9 +1,6 @@
 """Send each request within its timeout, replacing the connection whenever it fails."""
 
 import asyncio
-import logging
-
-from aiormq.abc import ChannelFrame, DeliveredMessage
 
 from ..amqp.connection import backoff, current_urls
 from ..amqp.errors import (
@@ -19,6 +16,7 @@ from ..amqp.tasks import spawn
 from ..config import BrokerSettings
 from ..wire.errors import too_large
 from ..wire.reply import write_refusal
+from .library_logs import quieten_aiormq
 from .rpc_connection import NotConfirmedError, RpcConnection
 from .rpc_request import RpcRequest
 
@@ -31,8 +29,6 @@ class ReconnectingRpc:
         self._outage_reason = "the broker did not accept a connection in time"
         self._is_closed = False
         self._max_bytes = settings.max_request_bytes
-        for name in ("aiormq.channel", "aiormq.connection"):
-            logging.getLogger(name).addFilter(_withhold_bodies)
 
     async def connect(self) -> RpcConnection:
         """Return a working connection. The first connection fails at once; reconnections retry."""
@@ -93,6 +89,7 @@ class ReconnectingRpc:
         return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 
     async def _replace_connection(self) -> None:
+        quieten_aiormq()
         if broken := self._connection:
             if not isinstance(broken.failure, TooLargeError):  # the next broker's limit may differ
                 self._max_bytes = self._settings.max_request_bytes
@@ -107,13 +104,3 @@ class ReconnectingRpc:
                     raise
                 self._outage_reason = str(error)
             await asyncio.sleep(delay)
-
-
-def _withhold_bodies(record: logging.LogRecord) -> bool:
-    """Remove the messages that aiormq logs, and leave the rest of the host's logging alone."""
-    if isinstance(record.args, tuple):
-        record.args = tuple(
-            "<withheld>" if isinstance(argument, ChannelFrame | DeliveredMessage) else argument
-            for argument in record.args
-        )
-    return True
