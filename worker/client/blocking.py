@@ -12,6 +12,7 @@ from ..amqp.errors import ConnectionLostError
 from ..config import BrokerSettings
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
+from .hidden_loop import HiddenLoop
 from .reconnecting_rpc import ReconnectingRpc
 from .rpc_request import RpcRequest
 
@@ -92,7 +93,7 @@ class _LoopThread:
                 thread.join()
 
     def _start(self) -> tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc]:
-        loop, rpc = asyncio.new_event_loop(), ReconnectingRpc(self._settings)
+        loop, rpc = HiddenLoop(), ReconnectingRpc(self._settings)
         stop: asyncio.Future[None] = loop.create_future()
 
         async def until_stopped() -> None:
@@ -100,9 +101,12 @@ class _LoopThread:
             await rpc.close()
 
         def run() -> None:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                runner.run(until_stopped())
+            loop.run_and_close(until_stopped())
 
         thread = threading.Thread(target=run, name="ibex-formatter client", daemon=True)
-        thread.start()
+        try:
+            thread.start()
+        except RuntimeError as error:  # as at exit, from Python 3.12
+            loop.close()
+            raise ConnectionLostError(f"the client needs a thread to connect: {error}") from None
         return thread, stop, rpc
