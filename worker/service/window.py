@@ -13,6 +13,7 @@ single-active-consumer queue gives it nothing.
 import asyncio
 import itertools
 import math
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -53,15 +54,7 @@ class Window:
         await self._replace_consumer()
 
     async def adjust(self, monitor: Monitor) -> None:
-        while not self._fresh_request_came.is_set():
-            taken = self._in_window()
-            with suppress(TimeoutError):
-                pause = _REFILL_SECONDS if self._all_are_held_up() else _PATIENCE_SECONDS
-                await asyncio.wait_for(self._fresh_request_came.wait(), pause)
-            # A request that was formatted safely only waits for a confirm, so others may pass it.
-            only_waits = taken & self._in_window() and not monitor.being_formatted
-            if self._can_widen() or (only_waits and len(self.acks) < self.settings.prefetch):
-                await self._replace_consumer()
+        await self._take_one_at_a_time(monitor)
         while True:
             if self._can_widen():
                 await self._replace_consumer()
@@ -72,11 +65,23 @@ class Window:
         self._is_closed = True
         await self._replace_consumer()
 
+    async def _take_one_at_a_time(self, monitor: Monitor) -> None:
+        """Return when a fresh request comes."""
+        taken, taken_at = self._in_window(), time.monotonic()
+        while not self._fresh_request_came.is_set():
+            if taken != self._in_window():
+                taken, taken_at = self._in_window(), time.monotonic()
+            # A request that was formatted safely only waits for a confirm, so others may pass it.
+            only_waits = taken and not monitor.being_formatted
+            is_overdue = only_waits and time.monotonic() - taken_at > _PATIENCE_SECONDS
+            if self._can_widen() or (is_overdue and len(self.acks) < self.settings.prefetch):
+                await self._replace_consumer()
+            with suppress(TimeoutError):
+                pause = _REFILL_SECONDS if self.acks else _PATIENCE_SECONDS
+                await asyncio.wait_for(self._fresh_request_came.wait(), pause)
+
     def _in_window(self) -> set[int]:
         return self.acks.open_sizes.keys() - self._set_aside
-
-    def _all_are_held_up(self) -> bool:
-        return 0 < len(self.acks) <= self.stuck_queues.held_up()
 
     def _can_widen(self) -> bool:
         """Whether a new consumer would have more places than this one can use."""
