@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Self
 
 from ..amqp.errors import ConnectionLostError, FormatterError
@@ -72,8 +73,9 @@ class FormatterClient(BaseClient):
         if self._local is None:
             return prepared.reply_from(await self._usable_rpc().send(prepared))
         if (outcome := self._local.handle_if_quick(prepared.body)) is None:
-            outcome = await asyncio.to_thread(self._local.handle, prepared.body)
-        return prepared.reply_from(outcome.body)
+            with suppress(RuntimeError):  # asyncio's threads take no work once the main one ends
+                outcome = await asyncio.to_thread(self._local.handle, prepared.body)
+        return prepared.reply_from((outcome or self._local.handle(prepared.body)).body)
 
     def _usable_rpc(self) -> ReconnectingRpc:
         if self._rpc is None or self._opened_in is None:
