@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import json
+import re
 from collections.abc import Iterable, Mapping, Set
 from enum import Enum
 from functools import partial
@@ -14,10 +15,12 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
 from ..limits import MAX_DEPTH
+from ..wire.memories import HOLDER_KEYS, TEXT_KEYS
 from ..wire.shape import history_key
 
 _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
+_A_MEMORY = re.compile(r"request(\.packed)?\.memories\[\d+\](\.hit|\.node)?")
 # Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
 _BINARY_KEYS = (".bytes", ".data", ".redactedContent", ".thought_signature", ".thoughtSignature")
 # Sent in place of a request too deep for Python to write, so that it gets the usual refusal.
@@ -113,7 +116,20 @@ def _dumped(model: BaseModel, path: str) -> Any:
     for name, member in vars(model).items():
         if callable(member) and isinstance(fields, dict) and name in fields:
             raise _no_json_form(member, f"{path}.{name}")
-    return fields
+    return _with_nulls(model, fields) if _A_MEMORY.fullmatch(path) else fields
+
+
+def _with_nulls(memory: object, fields: Any) -> Any:
+    """A memory whose text is null is skipped, but one with no key for its text is refused."""
+    if not (isinstance(memory, BaseModel) and isinstance(fields, dict)):
+        return fields
+    nulls = {name: None for name, member in memory if member is None and name in TEXT_KEYS}
+    held = {
+        key: _with_nulls(getattr(memory, key, None), fields[key])
+        for key in HOLDER_KEYS
+        if key in fields
+    }
+    return nulls | fields | held
 
 
 def _no_json_form(value: object, path: str) -> TypeError:

@@ -68,3 +68,16 @@ def test_fields_and_codes_of_a_later_worker_are_accepted():
 def test_importing_the_client_does_not_load_the_request_parser():
     program = "import sys, worker.client; sys.exit('worker.wire.request' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_stores_object_with_null_text_is_skipped():
+    class Edge(BaseModel):
+        fact: str | None = None
+
+    class Scored(BaseModel):
+        node: Edge
+
+    memories = [Edge(), Scored(node=Edge()), Edge(fact="a")]
+    reply = BlockingFormatterClient.local().format({"memories": memories})
+    assert [warning.path for warning in reply.warnings] == ["memories[0]", "memories[1].node"]
+    assert reply.memories_included == 1
