@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from typing import Final
 
 from .forgery import Forgeries
-from .quoting import quote_each, quote_result
+from .quoting import is_quoted, quote_each, quote_result
 from .types import AttributedMemory, ScoredMemory
 
 BEFORE_THE_TURN: Final = "\n\n"  # what parts a block from the user's text in the chat form
 
-_LEADING_BLOCKS = re.compile(r'(?:<ibex_memory nonce="[^"<>\n]++">\n[^<]++</ibex_memory>\n\n)*+')
+# One or more, all with the nonce of the first.
+_LEADING_BLOCKS = re.compile(
+    r'(<ibex_memory nonce="[^"<>\n]++">\n)[^<]++</ibex_memory>\n\n(?:\1[^<]++</ibex_memory>\n\n)*+'
+)
+_MEMORY_LINES = re.compile('((?:["{][^<\n\r\u2028\u2029]*+\n)++)</ibex_memory>\n\n')
 
 
 class CompactMarkup:
@@ -39,14 +43,13 @@ class CompactMarkup:
 
     def after_own_blocks(self, text: str) -> str:
         """A user's turn, less the blocks before it if they are as we would have written them."""
-        if not text.startswith(self.opener):
-            return text
-        own_words = without_memories(text)
-        for block in text[: len(text) - len(own_words)].split(BEFORE_THE_TURN)[:-1]:
-            lines = (self.inside(block) or "").split("\n")
-            if any(quote_result(line, self._forgeries) != line for line in lines):
-                return text
-        return own_words
+        start = 0
+        while text.startswith(self.opener, start):
+            block = _MEMORY_LINES.match(text, start + len(self.opener))
+            if not block or not is_quoted(block[1], self._forgeries):
+                break
+            start = block.end()
+        return text[start:]
 
 
 def _fields_of(memory: ScoredMemory) -> str | dict[str, str]:

@@ -39,6 +39,10 @@ def quote_result(output: str, forgeries: Forgeries) -> str:
     return _escaped(output, forgeries)
 
 
+def is_quoted(lines: str, forgeries: Forgeries) -> bool:
+    return _escaped(lines, forgeries) == lines
+
+
 def _as_json(value: str | dict[str, str]) -> str:
     if isinstance(value, str):
         return compact_json(value)

@@ -13,7 +13,7 @@ from ..formatting.assembly import Rules, assemble
 from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup, lines_of
 from ..formatting.history import TOOL_ROLES, as_results
 from ..formatting.screening import OutOfRoomError
-from ..formatting.text import remove_hidden
+from ..formatting.text import remove_hidden, repair_surrogates
 from ..formatting.trusted_tools import TrustedTools
 from ..formatting.types import (
     FormatRequest,
@@ -45,7 +45,7 @@ def format_chat(
     form = _ChatForm(request, rules, reader, room)
     for index, turn in enumerate(request.recent_messages):
         form.contain(turn, index)
-    # The compact context is assembled for its checks, its warnings and its memories' lines.
+    # The turns now lack our own blocks. Assembling them gives the warnings and the memories' lines.
     request.compact = True
     checked = assemble(request, rules, reader.path_as_sent, room)
     warnings = list(checked.warnings)
@@ -97,8 +97,9 @@ class _ChatForm:
         for index, part in enumerate(parts):
             if isinstance(part, ToolCall):
                 self._trusted.note(part)
-            elif isinstance(part, ToolResult) and not self._trusted.gave(part):
-                self._result(part, number)
+            elif isinstance(part, ToolResult):
+                if not (self._trusted.gave(part) or isinstance(part, ForeignResult)):
+                    self._result(part, number)
             elif is_users and isinstance(part, str):
                 parts[index] = self._user_text(part)
 
@@ -131,8 +132,7 @@ class _ChatForm:
         return str(self._markup.after_own_blocks(text))
 
     def _result(self, result: ToolResult, turn_number: int) -> None:
-        if isinstance(result, ForeignResult):
-            return
+        """All that it holds is the tool's own, even a part that looks like a provider's result."""
         result.content = parts = listed(result.content)
         for index, part in enumerate(parts):
             if isinstance(part, FoundText):
@@ -141,10 +141,14 @@ class _ChatForm:
                 self._result(part, turn_number)
             elif not isinstance(part, FoundPart):
                 self._at.warn("not_contained", self._reader.place_of_turn(turn_number))
-            elif not _MEDIA.search(part.type):
+            elif _MEDIA.search(part.type):  # which may have a name, or be a text file
+                holder, key = self._at.holder_of(part.place)
+                holder[key] = self._defused(holder[key])
+            else:
                 self._at.warn("not_contained", part.place)
 
     def _output(self, output: FoundText) -> str:
+        """Replace it in the document. Return the text to warn of: none, if it is our own block."""
         holder, key = self._at.holder_of(output.place)
         if not isinstance(given := holder[key], str) or output.kind == "title":
             holder[key] = self._defused(given)
@@ -161,7 +165,8 @@ class _ChatForm:
     def _defused(self, data: Any) -> Any:
         """The provider writes data as JSON, so it stays data."""
         if type(data) is str:
-            text = self._forgeries.in_schema.escape(remove_hidden(data) if self._harden else data)
+            text = repair_surrogates(remove_hidden(data) if self._harden else data)
+            text = self._forgeries.in_schema.escape(text)
             return forgery.replace_tag_starts(text, "&lt;") if "<" in text else text
         if type(data) is list:
             return list(map(self._defused, data))

@@ -1,6 +1,7 @@
 """From a message body to a JSON object, or to an error that names the cause."""
 
 import json
+import math
 from contextlib import suppress
 from encodings import aliases, normalize_encoding
 from typing import Any
@@ -25,7 +26,9 @@ class TooManyValuesError(Exception):
     pass
 
 
-def decode(body: bytes, content_encoding: str | None, max_values: float) -> dict[str, Any]:
+def decode(
+    body: bytes, content_encoding: str | None = None, max_values: float = math.inf
+) -> dict[str, Any]:
     document = _json(body, _charset_named(content_encoding) if content_encoding else None)
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))

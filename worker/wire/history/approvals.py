@@ -37,5 +37,25 @@ class Response(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         if is_denial(given):
             request = self.approval_id or self.approval_request_id
-            return (denial(given, at.call_by_approval.get(request, request)),)
+            call_id = at.call_by_approval.get(request, request)
+            at.foreign_calls.add(call_id)
+            if not _failure_follows(call_id, at):
+                return (denial(given, call_id),)
         return () if at.keeps_places else at.omitted(self.type)  # there is nothing to contain
+
+
+def _failure_follows(call_id: str, at: Reader) -> bool:
+    """Once the run goes on, Vercel repeats a denial as the call's result."""
+    if at.last_failures is None:
+        at.last_failures = {
+            str(part.get("toolCallId")): index
+            for index, item in enumerate(at.history())
+            if type(item.get("content")) is list
+            for part in filter(_is_failure, item["content"])
+        }
+    return at.path[0] != "directive" and at.last_failures.get(call_id, -1) >= int(at.path[1])
+
+
+def _is_failure(part: object) -> bool:
+    output = part.get("output") if type(part) is dict else None
+    return type(output) is dict and output.get("type") in ("execution-denied", "error-text")

@@ -18,8 +18,7 @@ class ToolUse(PartShape):
     arguments: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        if given.get("type") == "server_tool_use":
-            at.provider_calls.add(self.tool_use_id)
+        at.note_call(self.tool_use_id, given.get("type") == "server_tool_use")
         return (ToolCall(self.name, as_text(self.arguments, "arguments"), self.tool_use_id),)
 
 
@@ -30,7 +29,7 @@ class Result(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         content = at.parts(self.content, "content")
         result = ToolResult(content, self.tool_use_id, failed=has_failed(given))
-        return (foreign(result) if self.tool_use_id in at.provider_calls else result,)
+        return (foreign(result) if self.tool_use_id in at.foreign_calls else result,)
 
 
 class Document(PartShape):

@@ -80,11 +80,13 @@ class MessagePart(PartShape):
         return at.parts(self.transcript, "transcript") or at.omitted(self.part_kind)
 
     def _result(self, given: Json, at: Reader) -> ToolResult:
-        items = self.content if isinstance(self.content, list) else [self.content]
         is_builtin = self.part_kind.startswith("builtin")
-        if any(map(_is_media, items)):
-            parts = at.each("content", items, lambda item: _returned_item(item, at))
-            kind = ForeignResult if is_builtin else ToolResult
+        kind = ForeignResult if is_builtin else ToolResult
+        if _is_media(self.content):
+            parts = at.within("content", _returned_item, self.content, at)
+            return kind(parts, self.tool_call_id, self.tool_name)
+        if isinstance(self.content, list) and any(map(_is_media, self.content)):
+            parts = at.each("content", self.content, lambda item: _returned_item(item, at))
             return kind(parts, self.tool_call_id, self.tool_name)
         read = provider_result if is_builtin else result_of
         return read(given, "content", at, self.tool_call_id, self.tool_name)

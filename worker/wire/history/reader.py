@@ -11,7 +11,7 @@ from ...limits import MAX_CHAT_PARTS
 from ..cursor import Cursor, as_text
 from ..errors import BadFieldsError, RefusalError
 from ..lost_text import refuse_lost_text
-from ..shape import Json, Shape, shown, validated
+from ..shape import Json, Shape, history_key, shown, validated
 from .found import FoundPart, FoundText, found_at
 
 Parts = Sequence[Part]
@@ -66,18 +66,30 @@ class Reader(Cursor):
         self._shapes_seen: dict[str, type[PartShape] | None] = {}
         self.keeps_places = False  # for the chat form, which replaces what was read
         self._places = 0
-        self.provider_calls: set[str] = set()  # ids, where only a call says who runs the tool
+        self.foreign_calls: set[str] = (
+            set()
+        )  # ids of those that the provider ran or the user denied
         self.call_by_approval: dict[str, str] = {}
+        self.last_failures: dict[str, int] | None = None  # see `approvals`
         self._last_to_pass: dict[_PairTest, int] = {}
+
+    def note_call(self, call_id: str, run_by_provider: bool) -> None:
+        """For formats in which only the call says who runs the tool. An id may be used again."""
+        if run_by_provider:
+            self.foreign_calls.add(call_id)
+        else:
+            self.foreign_calls.discard(call_id)
 
     def comes_before(self, test: _PairTest) -> bool:
         """Whether a later item of the history passes `test`, which also gets the one before it."""
-        key, index = self.path[:2]
         if test not in self._last_to_pass:
-            items = [item if type(item) is dict else {} for item in self.document[str(key)]]
-            passing = (n for n, pair in enumerate(pairwise(items), 1) if test(*pair))
+            passing = (n for n, pair in enumerate(pairwise(self.history()), 1) if test(*pair))
             self._last_to_pass[test] = max(passing, default=0)
-        return int(index) < self._last_to_pass[test]
+        return int(self.path[1]) < self._last_to_pass[test]
+
+    def history(self) -> list[Json]:
+        items = self.document.get(history_key(self.document))
+        return [item if type(item) is dict else {} for item in items] if type(items) is list else []
 
     def found(self, text: str, *keys: str) -> str:
         """Each text that may be a user's or a tool's passes through this, with its key."""
@@ -189,7 +201,7 @@ class Reader(Cursor):
         # Such keys as videoMetadata only describe the part, unless it has nothing else.
         kinds = [key for key in unknown if not key.lower().endswith(_DESCRIPTIONS)]
         for key in kinds or ([] if parts or fields.text is not None else unknown[:1]):
-            parts += self.omitted(shown(key))
+            parts += self.omitted(shown(key), *([key] if self.keeps_places else []))
         if not parts and self._shape_by_key.keys().isdisjoint(k for k in given if given[k]):
             refuse_lost_text(given, _Untyped, "text")
         return parts

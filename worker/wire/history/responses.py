@@ -5,7 +5,7 @@ from typing import Any
 
 from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
-from ..lost_text import usually_holds_text
+from ..lost_text import usually_holds_text, warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import is_denial
 from .found import foreign
@@ -16,6 +16,8 @@ _ARGUMENT_KEYS = spelt(
     "arguments", "revised_prompt", "actions", "action", "operation", "code", "queries"
 )
 _OUTPUT_KEYS = ("output", "outputs", "result", "results", "tools")
+_READ_KEYS = {*_ARGUMENT_KEYS, *_OUTPUT_KEYS, "error"}
+_HOSTED_OUTPUTS = ("clock_", "multi_agent_", "program_", "video_")  # by how their types start
 _BOOKKEEPING = {
     *spelt("type", "id", "call_id", "name", "role", "status", "execution", "error", "signature")
 }
@@ -45,6 +47,9 @@ class Item(TurnShape):
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         is_output = self.type.endswith(OUTPUT_ENDINGS) or is_denial(given)
         role = "tool" if is_output else self.role or "assistant"
+        if any(map(given.get, _READ_KEYS)):  # or else all its other members are written
+            others = {key: value for key, value in given.items() if key not in _READ_KEYS}
+            warn_of_prose(others, Item, at)
         return (Message(role, at.part(given)),)
 
 
@@ -77,6 +82,9 @@ class HostedCall(_ToolItem):
         key = fullest_key(given, _ARGUMENT_KEYS)
         arguments = as_text(given[key] if key else _other_members(given, at), key)
         name = self.name or self.type.removesuffix("_call")
+        environment = given.get("environment")
+        is_hosted = isinstance(environment, dict) and "container" in str(environment.get("type"))
+        at.note_call(self.call_id or self.id, is_hosted)
         parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
         if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
             parts.append(foreign(self._result(given, at, run_by_provider=self.type != "mcp_call")))
@@ -89,9 +97,12 @@ class Output(_ToolItem):
     def parts(self, given: Json, at: Reader) -> Parts:
         run_by_provider = given.get("execution") == "server"
         result = self._result(given, at, run_by_provider=run_by_provider)
-        if not result.content:
+        if not result.content and not (at.keeps_places and "output" in given):
             result.content = as_text(_other_members(given, at), None)
-        return (foreign(result) if run_by_provider else result,)
+        is_hosted = self.type.startswith(_HOSTED_OUTPUTS) or (
+            self.type == "shell_call_output" and result.id in at.foreign_calls
+        )
+        return (foreign(result) if run_by_provider or is_hosted else result,)
 
 
 def _other_members(given: Json, at: Reader) -> Any:

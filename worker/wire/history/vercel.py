@@ -6,8 +6,10 @@ from typing import Any
 
 from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
+from ..lost_text import warn_of_prose
 from ..shape import Id, Json, fullest_key, spelt
 from .approvals import denial, is_denial
+from .chat import warn_of_unwritten
 from .found import foreign
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import has_failed, listed, remove_opaque_members, result_of
@@ -30,8 +32,9 @@ class ToolPart(PartShape):
     result: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        if given.get("providerExecuted") is True:
-            at.provider_calls.add(self.tool_call_id)
+        run_by_provider = given.get("providerExecuted") is True
+        if run_by_provider or self.state or self.type == "tool-call":
+            at.note_call(self.tool_call_id, run_by_provider)
         if not self.state and self.type in ("tool-result", "tool-error"):
             return (self._result(given, at),)
         if not self.state and self.type != "tool-call":
@@ -39,7 +42,8 @@ class ToolPart(PartShape):
         arguments = self.raw_input if self.arguments is None else self.arguments
         name = self.tool_name or self.type.removeprefix("tool-")
         parts: list[Part] = [ToolCall(name, as_text(arguments, "arguments"), self.tool_call_id)]
-        if self.state == "output-denied" or is_denial(given.get("approval")):
+        is_denied = self.state == "approval-responded" and is_denial(given.get("approval"))
+        if is_denied or self.state == "output-denied":
             parts.append(denial(given.get("approval"), self.tool_call_id, self.tool_name))
         elif self.state.startswith("output-") or self.state == "result":
             parts.append(self._result(given, at))
@@ -48,7 +52,7 @@ class ToolPart(PartShape):
     def _result(self, given: Json, at: Reader) -> ToolResult:
         key = fullest_key(given, _OUTPUT_KEYS) or "output"
         output = given.get(key)
-        if run_by_provider := self.tool_call_id in at.provider_calls:
+        if is_foreign := self.tool_call_id in at.foreign_calls:
             remove_opaque_members(output, at)
         if not self.state and isinstance(output, dict) and _is_typed_output(output):
             result = at.within(key, self._typed_output, output, at)
@@ -58,7 +62,7 @@ class ToolPart(PartShape):
             result.content = [*listed(result.content), at.found_value(given[error_key], error_key)]
             result.failed = True
         result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)
-        return foreign(result) if run_by_provider else result
+        return foreign(result) if is_foreign else result
 
     def _typed_output(self, output: Json, at: Reader) -> ToolResult:
         if output["type"] == "execution-denied":
@@ -104,6 +108,8 @@ class SteeredMessage(TurnShape):
             return [("user" if _is_steering(part) else self.role, read) for read in at.part(part)]
 
         runs = groupby(at.each("parts", self.parts, with_role), lambda pair: pair[0])
+        warn_of_unwritten(given, at, ("parts",))
+        warn_of_prose(given, SteeredMessage, at)
         return [Message(role, [part for _, part in run]) for role, run in runs]
 
 

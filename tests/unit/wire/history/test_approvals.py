@@ -57,3 +57,15 @@ def test_the_chat_form_leaves_the_users_answer_as_it_is(approved):
     ]
     reply = chat(*items)
     assert (reply["chat"]["messages"], reply["warnings"]) == (items, [])
+
+
+@pytest.mark.parametrize(
+    "output",
+    [{"type": "execution-denied", "reason": "a<b"}, {"type": "error-text", "value": "a<b"}],
+)
+def test_a_denial_that_vercel_repeats_as_a_result_is_written_once(output):
+    result = {"role": "tool", "content": [{"type": "tool-result", "output": output, **CALL}]}
+    items = [*asked_in_model_messages({"approved": False, "reason": "a<b"}), result]
+    assert history(*items)[0].count("[tool_result id=c error] a<b") == 1
+    assert history(result, *items[:2])[0].count("[tool_result id=c error] a<b") == 2
+    assert chat(*items)["chat"]["messages"] == items

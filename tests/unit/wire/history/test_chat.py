@@ -151,6 +151,17 @@ def test_prose_under_a_key_that_is_not_read_is_warned_of(turn):
     assert history(turn | others) == ("assistant: a b", "[0].tool_plan")
 
 
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"type": "function_call", "call_id": "c", "name": "f", "arguments": "a b"},
+        {"role": "assistant", "parts": [{"type": "steering-message", "parts": [text("a")]}]},
+    ],
+)
+def test_prose_beside_a_call_or_a_steering_message_is_warned_of(item):
+    assert history(item | {"tool_plan": "I shall look."})[1:] == ("[0].tool_plan",)
+
+
 def test_a_repeat_of_the_content_is_no_loss():
     assert history({"role": "user", "content": "a b", "preview": "a b"}) == ("user: a b",)
 
