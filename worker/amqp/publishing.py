@@ -14,6 +14,8 @@ from .errors import QueueFullError, QueueNotFoundError
 DIRECT_REPLY_TO: Final = "amq.rabbitmq.reply-to"
 DIRECT_REPLY_PREFIX: Final = f"{DIRECT_REPLY_TO}."
 PERSISTENT: Final = 2
+# A header, in Unix milliseconds. RabbitMQ uses this name when it is set to stamp messages itself.
+SENT_AT: Final = "timestamp_in_ms"
 
 
 def message_ids() -> Iterator[str]:

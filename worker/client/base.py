@@ -19,6 +19,7 @@ RequestId = str | int | UUID
 
 _DEFAULT_TIMEOUT = 10
 _MAX_REQUEST_ID_BYTES = 200  # a correlation id has at most 255
+_MAX_APP_ID_BYTES = 255
 _MAX_HEADERS_LENGTH = 3 * MAX_HEADER_LENGTH + 100
 
 
@@ -26,7 +27,12 @@ class BaseClient:
     _handle_locally: Callable[[bytes], bytes] | None = None
 
     def __init__(
-        self, url: str | None = None, *, queue: str | None = None, timeout: float = _DEFAULT_TIMEOUT
+        self,
+        url: str | None = None,
+        *,
+        queue: str | None = None,
+        timeout: float = _DEFAULT_TIMEOUT,
+        app_id: str | None = None,
     ) -> None:
         given: dict[str, object] = {}
         if url:
@@ -34,6 +40,7 @@ class BaseClient:
         given |= {"queue": queue} if queue else {}
         self._settings = config.load(config.BrokerSettings, **given)
         self._timeout = _checked_timeout(timeout)
+        self._app_id = None if app_id is None else _checked_app_id(app_id)
         self._set_up()
 
     def _set_up(self) -> None:
@@ -63,6 +70,7 @@ class BaseClient:
             new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
             _headers(current_trace_context() if trace_context is None else trace_context),
             document.get(history_key(document)),
+            self._app_id,
         )
 
 
@@ -82,6 +90,14 @@ def _checked_request_id(request_id: RequestId) -> str:
     if len(str(request_id).encode()) > _MAX_REQUEST_ID_BYTES:
         raise ValueError(f"request_id must be at most {_MAX_REQUEST_ID_BYTES} bytes")
     return str(request_id)
+
+
+def _checked_app_id(app_id: str) -> str:
+    if not isinstance(app_id, str):
+        raise TypeError("app_id must be a string")
+    if len(app_id.encode()) > _MAX_APP_ID_BYTES:
+        raise ValueError(f"app_id must be at most {_MAX_APP_ID_BYTES} bytes")
+    return app_id
 
 
 def _checked_timeout(timeout: float) -> float:

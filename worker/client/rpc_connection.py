@@ -4,7 +4,6 @@ Replies come by direct reply-to, so they can only arrive on the connection that 
 """
 
 import asyncio
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,11 +19,12 @@ from ..amqp.errors import (
     AccessRefusedError,
     ConnectionLostError,
     FormatterError,
+    QueueFullError,
     QueueNotFoundError,
     TooLargeError,
     translated_errors,
 )
-from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, publish
+from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, SENT_AT, publish
 from ..amqp.tasks import spawn
 from .rpc_request import RpcRequest
 
@@ -34,6 +34,11 @@ _HEARTBEAT_SECONDS = 60
 _SILENCE_SECONDS = 15
 # aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
 _MAX_UNCONFIRMED = 256
+
+_IF_WORKERS_ARE_IDLE = (
+    "if workers are idle, it may be full of expired requests that its full dead-letter queue"
+    " cannot take: `ibex-formatter dlq purge --yes --reason expired` makes room"
+)
 
 
 class NotConfirmedError(ConnectionLostError):
@@ -101,15 +106,6 @@ class RpcConnection:
         raise result
 
     async def _publish(self, request: RpcRequest, pending: _PendingCall) -> None:
-        properties = Basic.Properties(
-            content_type="application/json",
-            delivery_mode=PERSISTENT,
-            correlation_id=request.correlation_id,
-            message_id=request.correlation_id,
-            reply_to=DIRECT_REPLY_TO,
-            expiration=str(math.ceil(request.timeout * 1000)),
-            headers=request.headers or None,
-        )
         try:
             async with self._publish_slots:
                 # Wait out an alarm here, or the bodies would pile up in aiormq's write queue.
@@ -119,12 +115,16 @@ class RpcConnection:
                 self._silent_since = self._silent_since or time.monotonic()
                 try:
                     with translated_errors():
-                        await publish(self._channel, self._queue, request.body, properties)
+                        await publish(
+                            self._channel, self._queue, request.body, _properties(request)
+                        )
                 finally:
                     self._silent_since = None
             pending.is_confirmed = True
         except QueueNotFoundError as error:
             _settle(pending, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
+        except QueueFullError as error:
+            _settle(pending, QueueFullError(f"{error}; {_IF_WORKERS_ARE_IDLE}"))
         except (ConnectionLostError, TooLargeError) as error:
             self._fail(error)
         except Exception as error:
@@ -153,6 +153,20 @@ class RpcConnection:
             if self.failure is None and await self.broker.is_blocked():
                 self.broker.abort()
             raise
+
+
+def _properties(request: RpcRequest) -> Basic.Properties:
+    """Call this just before publishing, since the expiration and the time count from now."""
+    return Basic.Properties(
+        content_type="application/json",
+        delivery_mode=PERSISTENT,
+        correlation_id=request.correlation_id,
+        message_id=request.correlation_id,
+        reply_to=DIRECT_REPLY_TO,
+        app_id=request.app_id,
+        expiration=str(request.expiration_ms()),
+        headers=request.headers | {SENT_AT: int(time.time() * 1000)},
+    )
 
 
 def _settle(pending: _PendingCall, result: bytes | Exception) -> None:

@@ -1,7 +1,9 @@
 """A request that is ready to send, and how its reply is read."""
 
 import json
-from dataclasses import dataclass
+import math
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..amqp.errors import FormatterError
@@ -9,6 +11,10 @@ from ..wire.reply import FormatReply
 from ..wire.shape import history_key
 from .decoding import with_changes
 from .errors import RequestRefusedError, read_reply
+
+# Under overload, each request leaves the queue just before it would expire. The rest of the
+# caller's time is kept for the worker to answer in, or every reply would come too late.
+_SHARE_OF_TIME_IN_QUEUE = 0.8
 
 
 @dataclass(slots=True, repr=False)
@@ -18,6 +24,13 @@ class RpcRequest:
     correlation_id: str
     headers: dict[str, Any]
     history: Any = None  # the caller's own objects
+    app_id: str | None = None
+    made_at: float = field(default_factory=time.monotonic)
+
+    def expiration_ms(self) -> int:
+        """How long the request may stay in the queue, if it is published now."""
+        seconds_left = self.made_at + self.timeout - time.monotonic()
+        return max(1, math.ceil(seconds_left * _SHARE_OF_TIME_IN_QUEUE * 1000))
 
     def reply_from(self, reply_body: bytes) -> FormatReply:
         """Return the reply, or raise the error that it reports. Both carry our correlation id."""
