@@ -16,6 +16,7 @@ DeadLetterReason = Literal[
 ]
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+_WAIT_SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 _BYTES = tuple(4**power for power in range(5, 13))
 
 
@@ -49,6 +50,9 @@ class Metrics:
 
         self.duration = self._histogram(
             "request_duration_seconds", "Delivery to confirm.", _SECONDS
+        )
+        self.wait = self._histogram(
+            "request_wait_seconds", "Sending to delivery, where the caller says.", _WAIT_SECONDS
         )
         self.request_size = self._histogram("request_size_bytes", "Request bodies.", _BYTES)
         self.reply_size = self._histogram("reply_size_bytes", "Reply bodies.", _BYTES)

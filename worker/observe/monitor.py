@@ -23,6 +23,9 @@ class Arrival:
     trace_context: Mapping[str, str]
     redelivered: bool
     at: float
+    seconds_waited: float | None
+    app_id: str | None
+    user_id: str | None
     span: Any = None
     routing_key: str | None = None
 
@@ -63,6 +66,10 @@ class Monitor:
         }
         if request.trace_context and (trace := trace_id(request.trace_context)):
             fields["trace_id"] = loggable_id(trace, request.body, outcome)
+        if request.app_id:
+            fields["app_id"] = loggable_id(request.app_id, request.body, outcome)
+        if request.user_id:
+            fields["user_id"] = loggable_id(request.user_id, request.body, outcome)
         if request.redelivered:
             fields["redelivered"] = True
 
@@ -85,7 +92,9 @@ class Monitor:
         if outcome.bug:
             self._log.error("request.failed", **fields, **describe_bug(outcome.bug))
         elif outcome.error:
-            self._log.warning("request.refused", code=outcome.error, **fields)
+            self._log.warning(
+                "request.refused", code=outcome.error, fields=outcome.fields_at_fault, **fields
+            )
         else:
             self._log.info(
                 "request.formatted",
@@ -101,6 +110,8 @@ class Monitor:
     ) -> None:
         metrics = self.metrics
         metrics.duration.observe(seconds)
+        if request.seconds_waited is not None:
+            metrics.wait.observe(request.seconds_waited)
         metrics.request_size.observe(len(request.body))
         if request.redelivered:
             metrics.redeliveries.inc()

@@ -37,6 +37,7 @@ from ..wire.handler import Handler, Outcome
 from .acks import Acks
 from .replies import Publisher
 from .stuck_queues import UnconfirmedError
+from .waiting import seconds_waited
 
 # Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
 # is only one, to bound the memory that parsing takes.
@@ -71,6 +72,9 @@ class Consumer:
                 trace_context(properties.headers) if properties.headers else {},
                 delivery.redelivered,
                 time.perf_counter(),
+                seconds_waited(properties.headers) if properties.headers else None,
+                properties.app_id,
+                properties.user_id,
             )
             if self.monitor.tracer:
                 self.monitor.start_span(request, delivery.routing_key)

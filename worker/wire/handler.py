@@ -16,6 +16,7 @@ from .chat import format_chat
 from .decoding import decode
 from .errors import ErrorCode, RefusalError, too_large
 from .json_values import to_utf8
+from .known_fields import fields_at_fault
 from .request import Request, RequestReader
 from .shape import keys_of
 
@@ -31,6 +32,7 @@ class Outcome:
     error: ErrorCode | None = None
     bug: Exception | None = None
     was_read: bool = True  # false if the body is no request, and may hide a nonce anywhere
+    fields_at_fault: Sequence[str] = ()
 
 
 @dataclass(slots=True, frozen=True)
@@ -54,6 +56,7 @@ class Handler:
     def handle(self, body: bytes, content_encoding: str | None = None) -> Outcome:
         document: dict[str, Any] = {}
         metadata = bug = None
+        at_fault: Sequence[str] = ()
         try:
             if len(body) > self.max_request_bytes:
                 raise too_large("the request", len(body), self.max_request_bytes)
@@ -71,7 +74,7 @@ class Handler:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
             return Outcome(answer, context.nonce, context.memories_included, warnings)
         except RefusalError as error:
-            code = error.code
+            code, at_fault = error.code, fields_at_fault(error.details)
             answer = reply.write_refusal(error, metadata, self.max_reply_bytes)
         except Exception as error:
             code, bug = "internal_error", error
@@ -80,7 +83,9 @@ class Handler:
         nonce = document.get("nonce")
         nonce = nonce if isinstance(nonce, str) else ""
         was_read = bool(document) and document.keys() <= keys_of(Request).keys()
-        return Outcome(answer, nonce, error=code, bug=bug, was_read=was_read)
+        return Outcome(
+            answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
+        )
 
     def _format(self, reader: RequestReader) -> tuple[FormattedContext, bytes | None]:
         request, room = reader.read(), self.max_reply_bytes
