@@ -1,4 +1,4 @@
-# Prometheus alert rules. docs/operations.md says what to do about each, and how to scrape.
+# Prometheus alert rules. docs/operations.md says what to do about each.
 groups:
   - name: ibex-context-formatter
     rules:
@@ -29,6 +29,14 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: The slowest 1% of requests take over 100 ms in the worker.}
+      # The median, so that a few callers with wrong clocks do not raise it.
+      - alert: FormatterOverloaded
+        expr: >
+          histogram_quantile(0.5,
+          sum by (job, le) (rate(ibex_formatter_request_wait_seconds_bucket[3m]))) > 0.5
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Most requests wait over half a second for a worker.}
       - alert: FormatterReconnecting
         expr: increase(ibex_formatter_reconnects_total[15m]) > 20
         labels: {severity: warning}
@@ -41,26 +49,77 @@ groups:
   # These read the broker's own metrics, and name the default queues.
   - name: ibex-context-formatter-queues
     rules:
+      # One series for each queue, whichever node leads it. The alerts read the last value of
+      # these, so that they stay on for six hours after the broker's metrics vanish.
+      - record: ibex:queue_messages
+        expr: >
+          max by (job, vhost, queue)
+          (rabbitmq_detailed_queue_messages{queue=~"ibex.context.format(.dead|ted)?"})
+      - record: ibex:queue_messages_ready
+        expr: >
+          max by (job, vhost, queue)
+          (rabbitmq_detailed_queue_messages_ready{queue=~"ibex.context.format(.dead|ted)?"})
+      - record: ibex:queue_bytes
+        expr: >
+          max by (job, vhost, queue)
+          (rabbitmq_detailed_queue_messages_bytes{queue=~"ibex.context.format(.dead|ted)?"})
+      # A request that is neither ready nor with a worker is waiting to enter the dead queue.
+      - record: ibex:requests_awaiting_dead_queue
+        expr: >
+          max by (job, vhost) (
+          rabbitmq_detailed_queue_messages{queue="ibex.context.format"}
+          - rabbitmq_detailed_queue_messages_ready - rabbitmq_detailed_queue_messages_unacked)
+
+      - alert: FormatterBrokerMetricsMissing
+        expr: >
+          count by (job, vhost)
+          (last_over_time(ibex:queue_messages[6h]) unless (ibex:queue_messages and ibex:queue_bytes))
+          or absent_over_time(ibex:queue_messages[6h])
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: The queue alerts lack the broker's metrics.}
       - alert: FormatterBacklog
         expr: >
           max by (job, vhost)
-          (rabbitmq_detailed_queue_messages_ready{queue="ibex.context.format"}) > 100
+          (last_over_time(ibex:queue_messages_ready{queue="ibex.context.format"}[6h])) > 100
         for: 5m
         labels: {severity: warning}
         annotations: {summary: Requests are waiting for a worker.}
       # A dlq command holds each letter twice for a moment, hence the wait.
       - alert: FormatterDeadQueueGrows
         expr: >
-          max by (job, vhost) (rabbitmq_detailed_queue_messages{queue="ibex.context.format.dead"})
+          max by (job, vhost)
+          (last_over_time(ibex:queue_messages{queue="ibex.context.format.dead"}[6h]))
           > max by (job, vhost)
-          (rabbitmq_detailed_queue_messages{queue="ibex.context.format.dead"} offset 10m)
+          (last_over_time(ibex:queue_messages{queue="ibex.context.format.dead"}[6h] offset 10m))
         for: 3m
         labels: {severity: warning}
         annotations: {summary: Requests are expiring or being dead-lettered.}
+      # 256 MiB is a quarter of the limit in definitions.json. Change both together.
+      - alert: FormatterDeadQueueFilling
+        expr: >
+          max by (job, vhost)
+          (last_over_time(ibex:queue_bytes{queue="ibex.context.format.dead"}[6h])) > 256 * 2^20
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+      # Whatever the limit is. Under overload some requests are always on their way there, but
+      # then the dead queue's depth changes. After a purge, a few may lag behind for minutes.
+      - alert: FormatterDeadQueueFull
+        expr: >
+          last_over_time(ibex:requests_awaiting_dead_queue[6h]) > 100
+          unless on (job, vhost)
+          changes(ibex:queue_messages{queue="ibex.context.format.dead"}[3m]) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The dead queue takes no more, so expired requests pile up."}
+      # A reader that drains in batches may never be seen with an empty queue, but the depth falls.
       - alert: FormatterRepliesUnread
         expr: >
           max by (job, vhost)
-          (rabbitmq_detailed_queue_messages_ready{queue="ibex.context.formatted"}) > 0
+          (last_over_time(ibex:queue_messages_ready{queue="ibex.context.formatted"}[6h])) > 0
+          unless on (job, vhost)
+          resets(ibex:queue_messages_ready{queue="ibex.context.formatted"}[15m]) > 0
         for: 15m
         labels: {severity: warning}
         annotations: {summary: Replies are waiting in the default reply queue.}

@@ -143,3 +143,170 @@ tests:
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: warning}
             exp_annotations: {summary: "Replies are waiting in the default reply queue."}
+  - name: one deployment is overloaded, and in another one caller in five has a slow clock
+    interval: 1m
+    input_series:
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="a", le="0.5"}'
+        values: 0+100x5 500x55
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="a", le="10.0"}'
+        values: 0+100x60
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="a", le="+Inf"}'
+        values: 0+100x60
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="b", le="0.5"}'
+        values: 0+80x60
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="b", le="10.0"}'
+        values: 0+100x60
+      - series: 'ibex_formatter_request_wait_seconds_bucket{job="b", le="+Inf"}'
+        values: 0+100x60
+    alert_rule_test:
+      - {alertname: FormatterOverloaded, eval_time: 8m, exp_alerts: []}
+      - alertname: FormatterOverloaded
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {job: a, severity: critical}
+            exp_annotations: {summary: "Most requests wait over half a second for a worker."}
+  - name: the dead queue fills, stays full, and is purged
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages_bytes{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 0+50000000x20 1073741824x60 0x5
+    alert_rule_test:
+      - {alertname: FormatterDeadQueueFilling, eval_time: 5m, exp_alerts: []}
+      - alertname: FormatterDeadQueueFilling
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: critical}
+            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+      - alertname: FormatterDeadQueueFilling
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: critical}
+            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+      - {alertname: FormatterDeadQueueFilling, eval_time: 83m, exp_alerts: []}
+  - name: requests expire into a dead queue with a low limit, which is full after 10 minutes
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 300x10 200+100x9 1100x60
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 36x10 0x70
+      - series: 'rabbitmq_detailed_queue_messages_unacked{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 64x10 0x70
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 0+100x10 1000x70
+    alert_rule_test:
+      - {alertname: FormatterDeadQueueFull, eval_time: 10m, exp_alerts: []}
+      - alertname: FormatterDeadQueueFull
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: critical}
+            exp_annotations: {summary: "The dead queue takes no more, so expired requests pile up."}
+  - name: the broker's metrics vanish while alerts are on
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 500x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_bytes{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 9000x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 500x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.formatted"}'
+        values: 1x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_bytes{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 500000000x20 stale
+    alert_rule_test:
+      - {alertname: FormatterBrokerMetricsMissing, eval_time: 20m, exp_alerts: []}
+      - alertname: FormatterBrokerMetricsMissing
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "The queue alerts lack the broker's metrics."}
+      - alertname: FormatterBacklog
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Requests are waiting for a worker."}
+      - alertname: FormatterRepliesUnread
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Replies are waiting in the default reply queue."}
+      - alertname: FormatterDeadQueueFilling
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: critical}
+            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+  - name: only the node that leads the dead queue vanishes
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20
+      - series: 'rabbitmq_detailed_queue_messages_bytes{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 0x5 stale
+      - series: 'rabbitmq_detailed_queue_messages_bytes{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 0x5 stale
+    alert_rule_test:
+      - alertname: FormatterBrokerMetricsMissing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "The queue alerts lack the broker's metrics."}
+  - name: the family with the queues' bytes is not scraped
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x5
+    alert_rule_test:
+      - alertname: FormatterBrokerMetricsMissing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "The queue alerts lack the broker's metrics."}
+  - name: the broker was never scraped
+    interval: 1m
+    input_series:
+      - series: 'up{job="other"}'
+        values: 1x5
+    alert_rule_test:
+      - alertname: FormatterBrokerMetricsMissing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The queue alerts lack the broker's metrics."}
+  - name: a backlog ends after its queue has moved to another node
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format", instance="a"}'
+        values: 500x10 stale
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format", instance="b"}'
+        values: _x11 0x10
+    alert_rule_test:
+      - {alertname: FormatterBacklog, eval_time: 15m, exp_alerts: []}
+  - name: a reader drains the replies in batches, and then stops
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.formatted"}'
+        values: 5+10x9 5+10x9 5+10x9 5+10x9 5+10x40
+    alert_rule_test:
+      - {alertname: FormatterRepliesUnread, eval_time: 19m, exp_alerts: []}
+      - {alertname: FormatterRepliesUnread, eval_time: 39m, exp_alerts: []}
+      - alertname: FormatterRepliesUnread
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: "Replies are waiting in the default reply queue."}
+  - name: a few expired requests stay behind after a purge
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 4x20
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20
+      - series: 'rabbitmq_detailed_queue_messages_unacked{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 3000x20
+    alert_rule_test:
+      - {alertname: FormatterDeadQueueFull, eval_time: 20m, exp_alerts: []}
