@@ -1,12 +1,10 @@
-# Workers, scaled by KEDA. Set the image and the two URLs. The users are those of definitions.json.
-apiVersion: v1
-kind: Secret
-metadata:
-  name: ibex-formatter
-stringData:
-  amqp-url: amqp://ibex-worker:CHANGE-ME@rabbitmq.default.svc:5672/ibex
-  management-url: http://ibex-scaler:CHANGE-ME@rabbitmq.default.svc:15672/ibex
----
+# Workers, scaled by KEDA. Set the image. The users are those of definitions.json.
+#
+# The Secret is not in this file, since applying the file again would reset it. Create it first,
+# from two files that each hold a URL and no final newline:
+#   amqp-url        amqp://ibex-worker:PASSWORD@rabbitmq.default.svc:5672/ibex
+#   management-url  http://ibex-scaler:PASSWORD@rabbitmq.default.svc:15672/ibex
+#   kubectl create secret generic ibex-formatter --from-file=amqp-url --from-file=management-url
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -40,7 +38,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 500m, memory: 128Mi}
+            requests: {cpu: 500m, memory: 1Gi} # above the peak in docs/reliability.md
             limits: {memory: 3Gi} # the bound in docs/reliability.md, for the default settings
           securityContext:
             allowPrivilegeEscalation: false
@@ -87,3 +85,19 @@ spec:
         mode: QueueLength
         value: "64"
         excludeUnacknowledged: "true" # requests in hand are no backlog
+    # Requests that expire keep the queue short under overload, but the workers' CPU is then full.
+    # This needs the cluster's metrics server.
+    - type: cpu
+      metricType: Utilization
+      metadata: {value: "80"} # percent of the CPU request
+---
+# For the Prometheus Operator. Without it, remove this and see prometheus.yml.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: ibex-formatter # add the labels that your Prometheus's podMonitorSelector asks for
+spec:
+  selector:
+    matchLabels: {app: ibex-formatter}
+  podMetricsEndpoints:
+    - {port: http}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from pathlib import Path
 
 import pika
@@ -57,3 +58,47 @@ def test_worker_client_and_dlq_run_as_the_users_of_the_definitions(broker):
         "ibex.context.format.dead": "ibex-dead-letters",
         replies: "ibex-replies",
     }
+
+
+@pytest.fixture(scope="module")
+def operators_vhost(broker, tmp_path_factory):
+    """A vhost with a policy of its operator's, into which the definitions were then imported."""
+    vhost = f"own-{uuid.uuid4().hex[:12]}"
+    broker.ctl("add_vhost", vhost, "--description", "the operator's")
+    broker.ctl("set_permissions", f"--vhost={vhost}", "guest", ".*", ".*", ".*")
+    broker.ctl("set_policy", f"--vhost={vhost}", "one-day", r"\.dead$", '{"message-ttl": 86400000}')
+    # The users are renamed too, since an import would reset another test's passwords.
+    definitions = json.loads(
+        Path("deploy/definitions.json")
+        .read_text()
+        .replace('"ibex"', f'"{vhost}"')
+        .replace('"ibex-', f'"{vhost}-')
+    )
+    del definitions["vhosts"]  # as docs/existing-broker.md says to
+    file = tmp_path_factory.mktemp("definitions") / "definitions.json"
+    file.write_text(json.dumps(definitions))
+    broker.import_definitions(file)
+    with WorkerProcess({"amqp_url": broker.url + vhost}) as worker:
+        worker.wait_for("worker.ready")
+    return vhost
+
+
+def test_an_import_leaves_an_operators_policy_and_vhost_alone(broker, operators_vhost):
+    def listed(command, column, *flags):
+        rows = json.loads(broker.ctl(command, *flags, "name", column, "--formatter=json"))
+        return {row["name"]: row[column] for row in rows}
+
+    policies = listed("list_queues", "policy", f"--vhost={operators_vhost}")
+    assert policies["ibex.context.format.dead"] == "one-day"
+    assert policies["ibex.context.format"] == f"{operators_vhost}-requests"
+    assert listed("list_vhosts", "description")[operators_vhost] == "the operator's"
+
+
+def test_the_scaler_can_neither_read_nor_purge_requests(broker, operators_vhost):
+    user = f"{operators_vhost}-scaler"
+    broker.ctl("change_password", user, PASSWORD)
+    url = f"amqp://{user}:{PASSWORD}@127.0.0.1:{broker.port}/{operators_vhost}"
+    with pika.BlockingConnection(pika.URLParameters(url)) as scaler:
+        for attempt in (scaler.channel().basic_get, scaler.channel().queue_purge):
+            with pytest.raises(pika.exceptions.ChannelClosedByBroker, match="ACCESS_REFUSED"):
+                attempt("ibex.context.format")
