@@ -22,7 +22,7 @@ REQUEST = {
     "options": {"harden": True},
 }
 _CALLS_TO_SATURATE = 128  # twice the worker's prefetch
-_SECONDS_MEASURED = 8
+_SECONDS_MEASURED = 6
 
 _RULES = {
     "The whole timeout": patch.object(
@@ -81,7 +81,7 @@ async def overload(
         }
 
     sending = asyncio.create_task(send_steadily(client, rate, timeout, counts))
-    await asyncio.sleep(2 * timeout)
+    await asyncio.sleep(1.6 * timeout)  # the wait grows by two thirds of a second each second
     before = totals()
     await asyncio.sleep(_SECONDS_MEASURED)
     after = totals()
@@ -110,7 +110,7 @@ async def compare(url: str, worker: WorkerProcess, timeout: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark overload", description=__doc__)
-    parser.add_argument("--timeout", type=float, default=5, metavar="SECONDS", help="the callers'")
+    parser.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="the callers'")
     options = parser.parse_args()
     with running_broker() as broker, WorkerProcess({"amqp_url": broker.url}) as worker:
         worker.wait_for("worker.ready")
