@@ -4,7 +4,16 @@ import sys
 
 from harness.host import clean_up_on_signals
 
-_BENCHMARKS = ("speed", "clients", "overload", "chaos", "limits", "tokens", "containment")
+_BENCHMARKS = (
+    "speed",
+    "clients",
+    "overload",
+    "chaos",
+    "limits",
+    "dead_letters",
+    "tokens",
+    "containment",
+)
 
 if len(sys.argv) < 2 or sys.argv[1] not in _BENCHMARKS:
     sys.exit(f"usage: scripts/benchmark {'|'.join(_BENCHMARKS)} [--help]")

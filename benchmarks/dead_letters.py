@@ -1,5 +1,6 @@
-"""The dlq commands at full size: `python -m benchmarks.dead_letters memory`, or `outage`."""
+"""The dlq commands at full size: their memory, and clearing an outage."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -92,6 +93,10 @@ def outage(broker):
     print(f"the other letters are first, and in order: {first == names}")
 
 
-if __name__ == "__main__":
-    with running_broker() as running:
-        {"memory": memory, "outage": outage}[sys.argv[1]](running)
+def main() -> None:
+    runs = {"memory": memory, "outage": outage}
+    parser = argparse.ArgumentParser("scripts/benchmark dead_letters", description=__doc__)
+    parser.add_argument("run", choices=runs)
+    chosen = runs[parser.parse_args().run]
+    with running_broker() as broker:
+        chosen(broker)

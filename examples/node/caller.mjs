@@ -37,7 +37,8 @@ export class FormatterClient {
     const body = await new Promise((resolve, reject) => {
       this.#calls.set(correlationId, { resolve, reject });
       timer = setTimeout(reject, timeoutMs, new Error("no reply; is a worker running?"));
-      const options = { correlationId, replyTo, expiration: timeoutMs, mandatory: true };
+      const expiration = timeoutMs * 0.8; // the rest is for a busy worker to answer in
+      const options = { correlationId, replyTo, expiration, mandatory: true };
       this.#channel.sendToQueue(queue, Buffer.from(json), options);
     }).finally(() => {
       clearTimeout(timer);

@@ -12,7 +12,7 @@ from .publishing import PERSISTENT
 _REASON: Final = "x-ibex-reason"
 _DIED_AT: Final = "x-ibex-dead-at"  # Unix seconds
 _HEADERS_DROPPED: Final = "x-ibex-headers-dropped"
-_REPLAY_ID: Final = "x-ibex-replay"
+REPLAY_ID: Final = "x-ibex-replay"
 _COPY_OF: Final = "x-ibex-copy"  # the digest of the letter that this one replaces
 _COUNTS = ("x-delivery-count", "x-acquired-count")
 _HISTORY = (_REASON, _DIED_AT, _COPY_OF, *_COUNTS, "x-death", "x-first-death-", "x-last-death-")
@@ -63,7 +63,7 @@ def as_request(letter: Basic.Properties, reply_to: str | None, replay_id: str) -
     """The properties to replay a letter with, less the headers that record why it died."""
     request = _without(letter, _HISTORY)
     request.reply_to = reply_to or letter.reply_to
-    return _defused(request, {**(request.headers or {}), _REPLAY_ID: replay_id})
+    return _defused(request, {**(request.headers or {}), REPLAY_ID: replay_id})
 
 
 def _without(letter: Basic.Properties, prefixes: tuple[str, ...]) -> Basic.Properties:

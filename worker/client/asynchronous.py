@@ -21,7 +21,7 @@ class FormatterClient(BaseClient):
     """One connection for any number of concurrent calls. It reconnects by itself.
 
     `url` and `queue` default to the worker's own settings, read from the environment. `timeout` is
-    in seconds, for calls that give none.
+    in seconds, for calls that give none. `app_id` names your program in the worker's logs.
     """
 
     _rpc: ReconnectingRpc | None = None
@@ -66,8 +66,8 @@ class FormatterClient(BaseClient):
     ) -> FormatReply:
         """Send one request, and return its reply or raise `FormatterError`.
 
-        A request still queued after `timeout` expires. `trace_context` defaults to that of the
-        active OpenTelemetry span. The request's correlation id starts with `request_id`.
+        A request expires if it is still queued after 80% of `timeout`. `trace_context` defaults to
+        that of the active OpenTelemetry span. The correlation id starts with `request_id`.
         """
         prepared = self._prepare(request, timeout, trace_context, request_id)
         if self._local is None:

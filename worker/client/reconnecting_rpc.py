@@ -85,7 +85,7 @@ class ReconnectingRpc:
         if connection is None:
             return ConnectionLostError(self._outage_reason)
         cause = ALARM if await connection.broker.is_blocked() else None
-        cause = cause or f"is a worker consuming {self._settings.queue}?"
+        cause = cause or f"is a worker consuming {self._settings.queue}, and keeping up?"
         return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 
     async def _replace_connection(self) -> None:
