@@ -69,6 +69,25 @@ groups:
           max by (job, vhost) (
           rabbitmq_detailed_queue_messages{queue="ibex.context.format"}
           - rabbitmq_detailed_queue_messages_ready - rabbitmq_detailed_queue_messages_unacked)
+      # Each of these is 1 or 0 while the metrics exist, so that its last verdict outlasts them.
+      - record: ibex:dead_queue_grows
+        expr: >
+          max by (job, vhost) (ibex:queue_messages{queue="ibex.context.format.dead"})
+          > bool max by (job, vhost)
+          (last_over_time(ibex:queue_messages{queue="ibex.context.format.dead"}[6h] offset 10m))
+      # Whatever the limit is. Under overload some requests are always on their way there, but
+      # then the dead queue's depth changes. After a purge, a few may lag behind for minutes.
+      - record: ibex:dead_queue_is_full
+        expr: >
+          sgn(ibex:requests_awaiting_dead_queue > 100 unless on (job, vhost)
+          changes(ibex:queue_messages{queue="ibex.context.format.dead"}[3m]) > 0)
+          or 0 * ibex:requests_awaiting_dead_queue
+      # A reader that drains in batches may never be seen with an empty queue, but the depth falls.
+      - record: ibex:replies_are_unread
+        expr: >
+          max by (job, vhost) (
+          (ibex:queue_messages_ready{queue="ibex.context.formatted"} > bool 0)
+          * (resets(ibex:queue_messages_ready{queue="ibex.context.formatted"}[15m]) == bool 0))
 
       - alert: FormatterBrokerMetricsMissing
         expr: >
@@ -87,11 +106,7 @@ groups:
         annotations: {summary: Requests are waiting for a worker.}
       # A dlq command holds each letter twice for a moment, hence the wait.
       - alert: FormatterDeadQueueGrows
-        expr: >
-          max by (job, vhost)
-          (last_over_time(ibex:queue_messages{queue="ibex.context.format.dead"}[6h]))
-          > max by (job, vhost)
-          (last_over_time(ibex:queue_messages{queue="ibex.context.format.dead"}[6h] offset 10m))
+        expr: last_over_time(ibex:dead_queue_grows[6h]) == 1
         for: 3m
         labels: {severity: warning}
         annotations: {summary: Requests are expiring or being dead-lettered.}
@@ -103,23 +118,13 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
-      # Whatever the limit is. Under overload some requests are always on their way there, but
-      # then the dead queue's depth changes. After a purge, a few may lag behind for minutes.
       - alert: FormatterDeadQueueFull
-        expr: >
-          last_over_time(ibex:requests_awaiting_dead_queue[6h]) > 100
-          unless on (job, vhost)
-          changes(ibex:queue_messages{queue="ibex.context.format.dead"}[3m]) > 0
+        expr: last_over_time(ibex:dead_queue_is_full[6h]) == 1
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "The dead queue takes no more, so expired requests pile up."}
-      # A reader that drains in batches may never be seen with an empty queue, but the depth falls.
       - alert: FormatterRepliesUnread
-        expr: >
-          max by (job, vhost)
-          (last_over_time(ibex:queue_messages_ready{queue="ibex.context.formatted"}[6h])) > 0
-          unless on (job, vhost)
-          resets(ibex:queue_messages_ready{queue="ibex.context.formatted"}[15m]) > 0
+        expr: last_over_time(ibex:replies_are_unread[6h]) == 1
         for: 15m
         labels: {severity: warning}
         annotations: {summary: Replies are waiting in the default reply queue.}

@@ -39,7 +39,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: 500m, memory: 1Gi} # above the peak in docs/reliability.md
-            limits: {memory: 3Gi} # the bound in docs/reliability.md, for the default settings
+            limits: {memory: 3400Mi} # the bound in docs/reliability.md, for the default settings
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

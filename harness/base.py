@@ -48,6 +48,10 @@ class Broker(ABC):
     def check_alive(self) -> None:
         """Raise with the broker's last words if it has exited."""
 
+    def save_new_queues(self) -> None:
+        """RabbitMQ saves a new quorum queue's name after a delay. A kill before that loses it."""
+        self.ctl("eval", "[dets:sync(Table) || Table <- dets:all()].")
+
     def import_definitions(self, file: Path) -> None:
         """By content, since a container cannot see our files."""
         encoded = base64.b64encode(file.read_bytes()).decode()

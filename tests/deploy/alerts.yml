@@ -236,6 +236,27 @@ tests:
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: critical}
             exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+  - name: the broker's metrics vanish beside a growing dead queue and a healthy reader
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
+        values: 0+100x20 stale
+      - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 500x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_unacked{job="mq", vhost="ibex", queue="ibex.context.format"}'
+        values: 0x20 stale
+      - series: 'rabbitmq_detailed_queue_messages_ready{job="mq", vhost="ibex", queue="ibex.context.formatted"}'
+        values: 5+10x9 5+10x10 stale
+    alert_rule_test:
+      - {alertname: FormatterRepliesUnread, eval_time: 90m, exp_alerts: []}
+      - {alertname: FormatterDeadQueueFull, eval_time: 90m, exp_alerts: []}
+      - alertname: FormatterDeadQueueGrows
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: warning}
+            exp_annotations: {summary: Requests are expiring or being dead-lettered.}
   - name: only the node that leads the dead queue vanishes
     interval: 1m
     input_series:

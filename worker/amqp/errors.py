@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Final
 
 from aiormq.exceptions import AMQPError, ChannelAccessRefused, ChannelInvalidStateError
@@ -46,6 +46,7 @@ class TooLargeError(FormatterError):
 
 
 ALARM: Final = "the broker blocks publishing: it has a memory or disk alarm"
+_ANSWER_SECONDS = 10
 _SIZE_LIMIT = re.compile(r"is larger than (?:configured )?max size (\d+)")
 
 TRANSPORT_ERRORS: Final = (AMQPError, ChannelInvalidStateError, OSError)
@@ -63,6 +64,16 @@ def translate(error: BaseException | None) -> FormatterError:
         return TooLargeError(int(limit[1]))
     kind = AccessRefusedError if isinstance(error, ChannelAccessRefused) else ConnectionLostError
     return kind(" ".join(said) or "the connection was closed")
+
+
+@asynccontextmanager
+async def answered_in_time(queue: str) -> AsyncIterator[None]:
+    """A quorum queue with no leader may never answer. Say so, rather than wait in silence."""
+    try:
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            yield
+    except TimeoutError:
+        raise FormatterError(f"the queue {queue} did not answer in {_ANSWER_SECONDS} s") from None
 
 
 @contextmanager

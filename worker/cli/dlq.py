@@ -25,7 +25,9 @@ from .output import tell, write_line
 _T = TypeVar("_T")
 _EXPIRED = "expired (--expired replays them)"
 _NO_REPLY_QUEUE = "whose reply queue does not exist (create it, or give --reply-to)"
-_HIDDEN_REPLY_QUEUE = "whose reply queue this user may not look up (name it with --reply-to)"
+_HIDDEN_REPLY_QUEUE = (
+    "whose reply queue this user may not look up (give their ids, and name it with --reply-to)"
+)
 
 
 def _in_session(action: Callable[[DlqSession], Awaitable[_T]]) -> _T:

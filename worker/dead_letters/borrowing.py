@@ -54,7 +54,12 @@ async def borrow_letters(
         may_copy = True
 
     async def put_back() -> None:
-        await queue.unlock(await _copy_in_order(session, hand, keep_seconds) if may_copy else [])
+        try:
+            copied = await _copy_in_order(session, hand, keep_seconds) if may_copy else []
+        except FormatterError:
+            await queue.unlock([])  # so that a letter that was replayed or deleted stays gone
+            raise
+        await queue.unlock(copied)
 
     hand = _Hand(session, choose, delete)
     await queue.lock(hand.add)

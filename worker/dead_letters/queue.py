@@ -29,9 +29,9 @@ _FIRST_TAG = 1
 class QueueBusyError(FormatterError):
     """Another consumer may hold letters, which we could neither see nor remove."""
 
-    def __init__(self, queue: str) -> None:
+    def __init__(self, queue: str, done: str = "") -> None:
         super().__init__(
-            f"another dlq command, or some other consumer, is reading {queue};"
+            f"{done}another dlq command, or some other consumer, is reading {queue};"
             " run this again when it has ended"
         )
 
@@ -63,7 +63,8 @@ class DeadQueue:
     async def purge(self) -> int:
         await self.check_unused()
         purged = (await self._channel.queue_purge(self.name)).message_count or 0
-        await self.check_unused()  # a command that began just now would put its letters back
+        if await self._consumers():  # a command that began just now will put its letters back
+            raise QueueBusyError(self.name, f"deleted {purged:,}, but ")
         return purged
 
     async def lock(self, on_letter: Callable[[DeadLetter], None]) -> None:
@@ -91,9 +92,10 @@ class DeadQueue:
         letter.is_removed = True
 
     async def unlock(self, copied: list[DeadLetter]) -> None:
-        """Remove the letters that were copied. Any others go back when the channel closes."""
+        """Remove the letters that were copied. Else the lock goes when the channel closes."""
         assert self._lock is not None
-        await self._channel.basic_cancel(self._lock)
+        if copied:
+            await self._channel.basic_cancel(self._lock)
         if self._is_first_removed:
             await self._channel.basic_ack(_FIRST_TAG)
         if copied:

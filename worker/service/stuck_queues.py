@@ -69,6 +69,7 @@ class StuckQueues:
                 wait.queue_is_to_blame |= others_settled or self._shuts_others_out(queue)
                 if wait.queue_is_to_blame and wait.seconds >= _STUCK_SECONDS:
                     self.names.add(queue)
+                    del self._waits[lease]
                     self._channels.acquire(queue)  # so that no other queue gets the blocked channel
                     fail_unconfirmed(lease.channel, UnconfirmedError)
             elif oldest is not None:

@@ -20,6 +20,7 @@ from dataclasses import dataclass
 from aiormq import Channel
 from aiormq.abc import ConsumerCallback, DeliveredMessage
 
+from ..amqp.errors import answered_in_time
 from ..config import Settings
 from ..observe.monitor import Monitor
 from .acks import Acks
@@ -131,4 +132,5 @@ class Window:
                 callback = self._on_early_delivery if is_early else self.on_delivery
                 self._consumer = name = next(self._names)
                 await self.channel.basic_qos(prefetch_count=self._size)
-                await self.channel.basic_consume(self.settings.queue, callback, consumer_tag=name)
+                async with answered_in_time(queue := self.settings.queue):
+                    await self.channel.basic_consume(queue, callback, consumer_tag=name)

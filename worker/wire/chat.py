@@ -165,6 +165,8 @@ class _ChatForm:
     def _defused(self, data: Any) -> Any:
         """The provider writes data as JSON, so it stays data."""
         if type(data) is str:
+            if self._forgeries.in_schema.is_plain(data):
+                return data
             text = repair_surrogates(remove_hidden(data) if self._harden else data)
             text = self._forgeries.in_schema.escape(text)
             return forgery.replace_tag_starts(text, "&lt;") if "<" in text else text

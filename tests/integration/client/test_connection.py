@@ -56,6 +56,7 @@ async def test_ten_thousand_concurrent_calls_each_get_their_own_reply(answered):
 
 async def test_across_a_broker_restart_every_call_ends_and_the_client_reconnects(stage, client):
     worker = stage.worker()
+    stage.broker.save_new_queues()
     calls = [asyncio.create_task(client.format(request(n))) for n in range(10_000)]
     await calls[1000]
     stage.broker.kill()

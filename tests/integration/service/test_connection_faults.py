@@ -19,6 +19,7 @@ def restart(broker):
 
 
 def kill_and_restart(broker):
+    broker.save_new_queues()
     broker.kill()
     broker.start()
 
@@ -73,6 +74,18 @@ def test_a_peer_that_accepts_and_says_nothing_is_given_up_on(stage, proxy):
     proxy.answer_new_connections(True)
     stage.reconnect()
     assert stage.ask(request()).json["status"] == "ok"
+
+
+def test_a_queue_that_does_not_answer_a_new_consumer_is_asked_again(stage):
+    stage.declare_topology()
+    stage.send_numbered(3)
+    stage.broker.suspend_queue(stage.queue)
+    try:
+        worker = stage.worker(command=impatient(answer=1), ready=False)
+        assert "did not answer in 1 s" in worker.wait_for("broker.lost")["cause"]
+    finally:
+        stage.broker.suspend_queue(stage.queue, False)
+    stage.assert_numbered_answered(3)
 
 
 def test_with_no_broker_at_start_it_waits_with_backoff_and_is_not_ready(stage, proxy):
