@@ -13,16 +13,16 @@ from .compact import CompactMarkup
 from .forgery import Forgeries
 from .history import TurnWriter
 from .manifest import build_manifest
-from .markup import ITEM_SEPARATOR, SECTION_SEPARATOR, Markup
+from .markup import ITEM_SEPARATOR, Markup
 from .memories import screened_in_order
 from .nonce import DEFAULT_NONCE_BYTES, MIN_SECRET_LENGTH, NONCE_RULE, valid_nonce
 from .screening import Screen, capped
 from .tools import write_tools
 from .types import (
     FormatRequest,
-    FormattedContext,
     FormatWarning,
     InvalidRequestError,
+    Manifest,
     Place,
     Problem,
     SectionName,
@@ -46,12 +46,23 @@ class Rules:
         return wording.replace("{nonce}", nonce)
 
 
+@dataclass(slots=True, repr=False)
+class Assembly:
+    """A context whose sections are not yet joined, which a reply does not need them to be."""
+
+    sections: dict[SectionName, str]
+    nonce: str
+    written_memories: list[str]
+    warnings: list[FormatWarning]
+    manifest: Manifest | None = None
+
+
 def assemble(
     request: FormatRequest,
     rules: Rules,
     path_of: Callable[[Place], str] = path_of,
     max_length: float = math.inf,
-) -> FormattedContext:
+) -> Assembly:
     """Raises `InvalidRequestError`, or `OutOfRoomError`. Findings name places with `path_of`."""
     injected = valid_nonce(request.nonce)
     nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
@@ -90,14 +101,9 @@ def assemble(
         "tools": screen.settle_tags(tools),
     }
     present = {name: section for name, section in locked_order.items() if section}
-    manifest = None
+    assembly = Assembly(present, nonce, written, [])
+    for code, place in capped(screen.warnings) if screen.warnings else ():
+        assembly.warnings.append(FormatWarning(code, path_of(place) or None))
     if request.manifest:
-        manifest = build_manifest(present, notice, memories, written, markup.opener)
-    return FormattedContext(
-        SECTION_SEPARATOR.join(present.values()),
-        nonce,
-        len(memories),
-        tuple([FormatWarning(code, path_of(at) or None) for code, at in capped(screen.warnings)]),
-        manifest,
-        present,
-    )
+        assembly.manifest = build_manifest(present, notice, memories, written, markup.opener)
+    return assembly

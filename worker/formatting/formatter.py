@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from .assembly import Rules, assemble
-from .compact import lines_of
+from .assembly import Assembly, Rules, assemble
 from .forgery import Forgeries
-from .markup import check_notice
+from .markup import SECTION_SEPARATOR, check_notice
 from .nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, stand_in_nonce
 from .types import FormatRequest, FormattedContext, PackedMemories, ScoredMemory
 
@@ -42,14 +41,15 @@ class ContextFormatter:
 
         The request and all in it are read by attribute, so classes of your own will do.
         """
-        try:
-            own = request if type(request) is FormatRequest else _copy_of(request)
-            return assemble(own, self._rules)
-        except AttributeError as error:  # cheaper than a type check of every item
-            raise TypeError(
-                f"format() reads objects by attribute, but found a {type(error.obj).__name__} with"
-                f" no {error.name}; for dicts, use BlockingFormatterClient.local()"
-            ) from error
+        assembly = self._assemble(request)
+        return FormattedContext(
+            SECTION_SEPARATOR.join(assembly.sections.values()),
+            assembly.nonce,
+            len(assembly.written_memories),
+            tuple(assembly.warnings),
+            assembly.manifest,
+            assembly.sections,
+        )
 
     def preview_notice(self) -> str:
         """The notice as `format` would write it, with a stand-in nonce of the real length."""
@@ -59,8 +59,17 @@ class ContextFormatter:
         """A memory as `format` would write it, with a stand-in nonce of the real length."""
         nonce = stand_in_nonce(self._rules.nonce_bytes)
         request = FormatRequest(packed=PackedMemories([memory]), nonce=nonce)
-        section = self.format(request).sections["memories"]
-        return lines_of(section)[0] if self._rules.compact else section
+        return self._assemble(request).written_memories[0]
+
+    def _assemble(self, request: FormatRequest) -> Assembly:
+        try:
+            own = request if type(request) is FormatRequest else _copy_of(request)
+            return assemble(own, self._rules)
+        except AttributeError as error:  # cheaper than a type check of every item
+            raise TypeError(
+                f"format() reads objects by attribute, but found a {type(error.obj).__name__} with"
+                f" no {error.name}; for dicts, use BlockingFormatterClient.local()"
+            ) from error
 
 
 def _copy_of(request: object) -> FormatRequest:

@@ -5,6 +5,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from .forgery import Forgeries
 from .markup import compact_json
@@ -28,11 +29,17 @@ def quote_each(values: list[str | dict[str, str]], forgeries: Forgeries) -> list
     return _escaped(lines, forgeries).split("\n") if values else []
 
 
-def quote_result(output: str, forgeries: Forgeries) -> str:
-    """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
+def is_json(text: str) -> bool:
     try:
-        _parse(output)
+        _parse(text)
     except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def quote_result(output: str, forgeries: Forgeries, is_json: Callable[[str], bool]) -> str:
+    """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
+    if not is_json(output):
         return _escaped(compact_json(output), forgeries)
     if "\n" in output or "\r" in output:
         output = _LINE_BREAK_WITH_SPACES.sub("", output)

@@ -51,7 +51,7 @@ class Screen:
         # A subclass of str does not pass, since a string enum would be formatted as its name.
         if type(value) is not str or not imitations.is_plain(value):
             return False
-        return not (self._nonce and self._nonce in value)
+        return not self._nonce or self._nonce not in value
 
     def are_plain(self, values: list[Any], imitations: Imitations) -> bool:
         """One test of many short texts takes less time than one of each."""

@@ -9,15 +9,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..formatting import forgery
-from ..formatting.assembly import Rules, assemble
-from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup, lines_of
+from ..formatting.assembly import Assembly, Rules, assemble
+from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup
 from ..formatting.history import TOOL_ROLES, as_results
 from ..formatting.screening import OutOfRoomError
 from ..formatting.text import remove_hidden, repair_surrogates
 from ..formatting.trusted_tools import TrustedTools
 from ..formatting.types import (
     FormatRequest,
-    FormattedContext,
     FormatWarning,
     InvalidRequestError,
     Message,
@@ -27,7 +26,7 @@ from ..formatting.types import (
 )
 from .history.found import ForeignResult, FoundPart, FoundText
 from .history.results import listed
-from .json_values import to_utf8
+from .json_values import is_json, to_utf8
 from .request import RequestReader
 
 _HISTORY = ("recent_messages",)
@@ -40,16 +39,16 @@ _MEDIA = re.compile(  # as a word of a part's type
 
 def format_chat(
     request: FormatRequest, rules: Rules, reader: RequestReader, room: int
-) -> tuple[FormattedContext, bytes]:
-    """Return a result with no context, and the reply's `chat` as JSON."""
+) -> tuple[Assembly, bytes]:
+    """Return an assembly with no sections, and the reply's `chat` as JSON."""
     form = _ChatForm(request, rules, reader, room)
     for index, turn in enumerate(request.recent_messages):
         form.contain(turn, index)
     # The turns now lack our own blocks. Assembling them gives the warnings and the memories' lines.
     request.compact = True
     checked = assemble(request, rules, reader.path_as_sent, room)
-    warnings = list(checked.warnings)
-    included = form.finish(lines_of(checked.sections.get("memories", "")))
+    warnings = checked.warnings
+    included = form.finish(checked.written_memories)
     if included is None:
         warnings.append(FormatWarning("part_omitted", "memories"))
 
@@ -62,7 +61,7 @@ def format_chat(
         raise InvalidRequestError([problem]) from None
     if was_broken and all(warning.code != "broken_unicode" for warning in warnings):
         warnings.append(FormatWarning("broken_unicode", reader.path_as_sent(_HISTORY)))
-    return FormattedContext("", checked.nonce, included or 0, tuple(warnings)), written
+    return Assembly({}, checked.nonce, included or [], warnings), written
 
 
 class _ChatForm:
@@ -74,7 +73,7 @@ class _ChatForm:
         self._reader, self._at, self._room = reader, reader.at, room
         self._forgeries = rules.forgeries
         self._harden = rules.harden or request.harden
-        self._markup = CompactMarkup(request.nonce or "", rules.forgeries)
+        self._markup = CompactMarkup(request.nonce or "", rules.forgeries, is_json)
         self._trusted = TrustedTools(request.trusted_tools)
         self._user_texts: list[FoundText] = []
         self._unanswered: list[list[FoundText]] = []  # the texts of each such user turn
@@ -103,8 +102,8 @@ class _ChatForm:
             elif is_users and isinstance(part, str):
                 parts[index] = self._user_text(part)
 
-    def finish(self, memory_lines: Sequence[str]) -> int | None:
-        """Return how many memories were written, or None if new ones had no turn to join."""
+    def finish(self, memory_lines: Sequence[str]) -> list[str] | None:
+        """Return the memories that were written, or None if new ones had no turn to join."""
         joins = None
         for texts in self._unanswered:
             own_words = [text for text in texts if self._is_own_words(text)]
@@ -117,13 +116,13 @@ class _ChatForm:
             for line in text.split("\n"):
                 new.pop(line, None)
         if not new:
-            return 0
+            return []
         if joins is None:
             return None
         holder, key = self._at.holder_of(joins.place)
         block = self._markup.opener + "\n".join(new) + self._markup.closer
         holder[key] = block + BEFORE_THE_TURN + holder[key]
-        return len(new)
+        return list(new)
 
     def _user_text(self, text: str) -> str:
         if isinstance(text, FoundText):

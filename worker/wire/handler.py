@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from .. import limits
 from ..config import FormatSettings
-from ..formatting.assembly import Rules, assemble
+from ..formatting.assembly import Assembly, Rules, assemble
 from ..formatting.forgery import Forgeries
 from ..formatting.screening import OutOfRoomError, capped
-from ..formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
+from ..formatting.types import FormatWarning, InvalidRequestError, Problem
 from . import reply
 from .chat import format_chat
 from .decoding import TooManyValuesError, decode
@@ -84,7 +84,7 @@ class Handler:
             answer = reply.write_context(context, warnings, metadata, chat)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
-            return Outcome(answer, context.nonce, context.memories_included, warnings)
+            return Outcome(answer, context.nonce, len(context.written_memories), warnings)
         except RefusalError as error:
             code, at_fault = error.code, fields_at_fault(error.details)
             answer = reply.write_refusal(error, metadata, self.max_reply_bytes)
@@ -101,7 +101,7 @@ class Handler:
             answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
         )
 
-    def _format(self, reader: RequestReader) -> tuple[FormattedContext, bytes | None]:
+    def _format(self, reader: RequestReader) -> tuple[Assembly, bytes | None]:
         request, room = reader.read(), self.max_reply_bytes
         try:
             if reader.wants_chat:

@@ -14,6 +14,7 @@ from typing import Any
 import jiter
 import orjson
 
+from ..formatting import quoting
 from ..formatting.text import repair_surrogates
 
 # What a list or a dict refers to is its members, and the collector gathers those in C.
@@ -31,6 +32,14 @@ def parse_utf8(body: bytes) -> object:
 
 def parse(text: str) -> object:
     return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def is_json(text: str) -> bool:
+    try:
+        jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
+    except ValueError:
+        return quoting.is_json(text)
+    return True
 
 
 def to_json(value: object, *, allow_nan: bool = False) -> str:

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, get_args
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
+from ..formatting.assembly import Assembly
 from ..formatting.markup import SECTION_SEPARATOR
 from ..formatting.types import (
-    FormattedContext,
     FormatWarning,
     Manifest,
     Problem,
@@ -100,14 +100,14 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 
 
 def write_context(
-    context: FormattedContext,
+    context: Assembly,
     warnings: Sequence[FormatWarning],
     metadata_json: bytes | None,
     chat_json: bytes | None,
 ) -> bytes:
     reply: dict[str, object] = {
         "nonce": context.nonce,
-        "memories_included": context.memories_included,
+        "memories_included": len(context.written_memories),
         "warnings": [
             {"code": warning.code, "path": warning.path} if warning.path else {"code": warning.code}
             for warning in warnings
