@@ -7,10 +7,10 @@ history or tools carries the assembly's nonce.
 import math
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .compact import CompactMarkup
-from .forgery import Forgeries
+from .forgery import KNOWN_FORGERIES, Forgeries
 from .history import TurnWriter
 from .manifest import build_manifest
 from .markup import ITEM_SEPARATOR, Markup
@@ -39,7 +39,7 @@ class Rules:
     harden: bool = False
     wrap_tool_results: bool = False
     compact: bool = False
-    forgeries: Forgeries = field(default_factory=Forgeries)
+    forgeries: Forgeries = KNOWN_FORGERIES
 
     def notice_for(self, nonce: str, is_compact: bool) -> str:
         wording = self.notice or (CompactMarkup if is_compact else Markup).notice
@@ -48,7 +48,7 @@ class Rules:
 
 @dataclass(slots=True, repr=False)
 class Assembly:
-    """A context whose sections are not yet joined, which a reply does not need them to be."""
+    """A context's sections. Only the library joins them: a reply encodes each by itself."""
 
     sections: dict[SectionName, str]
     nonce: str

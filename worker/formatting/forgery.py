@@ -5,6 +5,7 @@ An imitation is escaped by writing its first character as an entity.
 
 import re
 from collections.abc import Iterable
+from typing import Final
 
 from .control_tokens import token_forms
 from .text import HIDDEN, LINE_BREAKS, PLAIN_ASCII, ZERO_WIDTH, are_ordinary, remove_hidden
@@ -83,6 +84,9 @@ class Forgeries:
 def _escaped_at_its_start(clue: str, first: str, rest: str) -> _Imitation:
     entity = "&lt;" if first == "<" else f"&#{ord(first)};"
     return clue, re.compile(f"{re.escape(first)}(?={rest})"), entity
+
+
+KNOWN_FORGERIES: Final = Forgeries()  # shared, since it takes long to build
 
 
 def holds_tag(text: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .assembly import Assembly, Rules, assemble
-from .forgery import Forgeries
+from .forgery import KNOWN_FORGERIES, Forgeries
 from .markup import SECTION_SEPARATOR, check_notice
 from .nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, stand_in_nonce
 from .types import FormatRequest, FormattedContext, PackedMemories, ScoredMemory
@@ -33,7 +33,7 @@ class ContextFormatter:
             raise ValueError(f"nonce_bytes must be a whole number from 1 to {MAX_NONCE_BYTES}")
         if notice is not None:
             check_notice(notice)
-        forgeries = Forgeries(control_tokens)
+        forgeries = KNOWN_FORGERIES if control_tokens == () else Forgeries(control_tokens)
         self._rules = Rules(nonce_bytes, notice, harden, wrap_tool_results, compact, forgeries)
 
     def format(self, request: FormatRequest) -> FormattedContext:

@@ -66,9 +66,8 @@ class Reader(Cursor):
         self._shapes_seen: dict[str, type[PartShape] | None] = {}
         self.keeps_places = False  # for the chat form, which replaces what was read
         self._places = 0
-        self.foreign_calls: set[str] = (
-            set()
-        )  # ids of those that the provider ran or the user denied
+        # The ids of calls that the provider ran, or that the user denied.
+        self.foreign_calls: set[str] = set()
         self.call_by_approval: dict[str, str] = {}
         self.last_failures: dict[str, int] | None = None  # see `approvals`
         self._last_to_pass: dict[_PairTest, int] = {}
