@@ -22,6 +22,10 @@ def remove_members(output: object) -> None:
                     del node[key]
 
 
+def is_base64(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(f"{_BASE64}*+", value) is not None
+
+
 def _is_opaque(key: str, value: Any, node: Json) -> bool:
     if key in _ENCRYPTED or (key in _MCP_CREDENTIALS and node.get("type") in ("mcp", "mcp_server")):
         return True

@@ -9,6 +9,7 @@ from ..lost_text import usually_holds_text, warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import is_denial
 from .found import foreign
+from .opaque import is_base64
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import OUTPUT_ENDINGS, has_failed, listed, remove_opaque_members, result_of
 
@@ -18,9 +19,7 @@ _ARGUMENT_KEYS = spelt(
 _OUTPUT_KEYS = ("output", "outputs", "result", "results", "tools")
 _READ_KEYS = {*_ARGUMENT_KEYS, *_OUTPUT_KEYS, "error"}
 _HOSTED_OUTPUTS = ("clock_", "multi_agent_", "program_", "video_")  # by how their types start
-_BOOKKEEPING = {
-    *spelt("type", "id", "call_id", "name", "role", "status", "execution", "error", "signature")
-}
+_BOOKKEEPING = {*spelt("type", "id", "call_id", "name", "role", "status", "execution", "error")}
 
 
 class Item(TurnShape):
@@ -109,5 +108,7 @@ def _other_members(given: Json, at: Reader) -> Any:
     """What an item of a kind that we do not know has to say."""
     read = _BOOKKEEPING.union(_OUTPUT_KEYS)
     members = {key: value for key, value in given.items() if value is not None and key not in read}
+    if is_base64(members.get("signature")):  # Gemini signs its steps
+        del members["signature"]
     remove_opaque_members(members, at)
     return members or None

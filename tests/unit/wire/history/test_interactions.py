@@ -22,6 +22,10 @@ SIGNED = {"signature": "AAAA"}
             ["assistant: [tool_call id=c name=file_search] "],
         ),
         (
+            {"type": "lookup_call", "id": "c", "signature": "def f(x)"},
+            ['assistant: [tool_call id=c name=lookup] {"signature":"def f(x)"}'],
+        ),
+        (
             {"type": "file_search_result", "call_id": "c", **SIGNED},
             ["assistant: [file_search_result]", "[0]"],
         ),
