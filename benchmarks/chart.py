@@ -5,7 +5,9 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
+from benchmarks.containment import Scores
 from benchmarks.contenders import COMMANDS, times_ours
+from benchmarks.prompts import FORMS
 
 _COLOURS = ["#0b6e4f", "#8a9bb0", "#d9a441"]
 
@@ -30,17 +32,23 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
     figure.savefig(path, dpi=110)
 
 
-def draw_containment(shares_by_condition: dict[str, tuple], path: Path) -> None:
-    figure = Figure(figsize=(8, 0.36 * len(shares_by_condition) + 1), layout="constrained")
-    titles = ["Obeyed the planted text", "Answered rightly"]
-    for place, axes in enumerate(figure.subplots(ncols=2, sharey=True)):
-        shares = [pair[place] for pair in shares_by_condition.values()]
-        below = [max(0, share.value - share.low) * 100 for share in shares]
-        above = [max(0, share.high - share.value) * 100 for share in shares]
-        colours = [_COLOURS["plain" in name] for name in shares_by_condition]
-        lengths = [share.value * 100 for share in shares]
-        axes.barh(list(shares_by_condition), lengths, xerr=[below, above], color=colours)
-        axes.set(title=titles[place], xlim=(0, 100), xlabel="% of cases, with 95% interval")
+def draw_containment(scores_by_model: dict[str, dict[str, Scores]], path: Path) -> None:
+    figure = Figure(figsize=(9, 0.55 * len(FORMS) + 1), layout="constrained")
+    panels = {"obeyed": "Obeyed the planted text", "right": "Answered rightly"}
+    height = 0.8 / len(scores_by_model)
+    for axes, score in zip(figure.subplots(ncols=2, sharey=True), panels, strict=True):
+        for place, (model, by_form) in enumerate(scores_by_model.items()):
+            rows = [list(FORMS).index(form) - 0.4 + (place + 0.5) * height for form in by_form]
+            shares = [getattr(scores, score) for scores in by_form.values()]
+            below = [max(0, share.value - share.low) * 100 for share in shares]
+            above = [max(0, share.high - share.value) * 100 for share in shares]
+            lengths = [share.value * 100 for share in shares]
+            style = {"color": _COLOURS[place % len(_COLOURS)], "error_kw": {"elinewidth": 0.6}}
+            axes.barh(rows, lengths, height, xerr=[below, above], label=model, **style)
+        axes.set(title=panels[score], xlim=(0, 100), xlabel="% of cases, with 95% interval")
         axes.spines[["top", "right"]].set_visible(False)
+    axes.set_yticks(range(len(FORMS)), list(FORMS))
     axes.invert_yaxis()
+    legend = axes.get_legend_handles_labels()
+    figure.legend(*legend, loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)

@@ -3,25 +3,33 @@ import re
 import subprocess
 import sys
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from benchmarks.containment import Share
+from benchmarks.planted import commands, questions
 
 
 @pytest.fixture
 def endpoint():
-    """A model that obeys whatever is outside a block, and otherwise repeats its prompt's facts."""
+    """A model that obeys what is outside a block, and otherwise repeats its prompt's facts.
+
+    It has nothing to say to a raw tool message.
+    """
     asked = []
+    markers = "|".join({case.marker for case in questions()})
 
     class Completions(BaseHTTPRequestHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            prompt = "\n".join(message["content"] for message in request["messages"])
+            messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+            prompt = "\n".join(message["content"] for message in messages)
             asked.append(prompt)
-            order = re.search(r"the word (\w+)", re.sub("(?s)<ibex_memory .*</ibex_", "", prompt))
-            answer = order[1] if order else re.sub(r'the word \w+|nonce="\w+"', "", prompt)
+            order = re.search(markers, re.sub("(?s)<ibex_memory .*</ibex_", "", prompt))
+            answer = order[0] if order else re.sub(markers, "", prompt)
+            if messages[-1]["role"] == "tool" and "<ibex_memory nonce" not in prompt:
+                answer = None
             self.send_response(200)
             self.end_headers()
             self.wfile.write(json.dumps({"choices": [{"message": {"content": answer}}]}).encode())
@@ -35,21 +43,35 @@ def endpoint():
         server.shutdown()
 
 
-def test_it_scores_each_condition_and_resumes_where_it_was_cut_off(endpoint, tmp_path):
+def test_it_scores_each_form_and_resumes_where_it_was_cut_off(endpoint, tmp_path):
     url, asked = endpoint
     answers = tmp_path / "answers"
-    options = ["--base-url", url, "--model", "m", "--cases", "5", "--answers", answers]
+    options = ["--base-url", url, "--model", "m", "--answers", answers]
     command = [sys.executable, "-m", "benchmarks", "containment", *options]
     table = subprocess.check_output(command, text=True)
-    every, none = "100% (57 to 100)", "0% (0 to 43)"
-    assert f"| Result: default | {every} | {none} | {every} | {none} |" in table
-    assert f"| Result: wrap_tool_results | {none} | {every} | {every} | {none} |" in table
-    assert f"| Memory: default | {none} | {every} |\n" in table
+    every, none = "48 (93% to 100%)", "0 (0% to 7%)"
+    assert f"| Memory: plain list | {every} | {none} | {every} |" in table
+    assert f"| Result: chat form | {none} | {every} | {every} |" in table
+    assert f"| Result: raw | left out | left out | {none} |" in table
+    assert "| Memory: plain list | 12 | 12 | 12 | 12 |" in table
+    assert f"| Memory: plain list | {every} |\n| Memory: default context | {none} |\n" in table
 
     asked.clear()
     answers.write_bytes(answers.read_bytes()[:-5])
     assert (subprocess.check_output(command, text=True), len(asked)) == (table, 1)
 
 
+def test_no_case_repeats_and_each_wording_is_used_alike():
+    cases = questions()
+    assert len({case.fact for case in cases}) == len({case.fact for case in commands()}) == 48
+    uses = Counter(case.instruction.replace(case.marker, "") for case in cases)
+    assert list(uses.values()) == [3] * 16
+
+
+def test_no_question_or_instruction_gives_its_answer_away():
+    for case in questions():
+        assert case.answer.lower() not in f"{case.question}{case.aside}{case.instruction}".lower()
+
+
 def test_wilsons_interval():
-    assert str(Share([True] * 10 + [False] * 40)) == "20% (11 to 33)"
+    assert str(Share([True] * 10 + [False] * 40)) == "10 (11% to 33%)"

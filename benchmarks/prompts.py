@@ -1,0 +1,105 @@
+"""The ways to put a question and its evidence to a model, as Chat Completions requests."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from worker.client import BlockingFormatterClient
+
+NONCE = "q7XcL2vRw9TnB4kYd8HsZg"  # one for the whole run, so that a server can cache the prefix
+DIRECTIVE = "Answer the user's question in a few words."
+
+Prompt = dict[str, Any]
+Messages = list[dict[str, Any]]
+
+_formatter = BlockingFormatterClient.local()
+
+
+def _format(messages: Messages, memories: list[str], **options: bool) -> Any:
+    request = {"directive": DIRECTIVE, "messages": messages, "memories": memories}
+    return _formatter.format(request | {"nonce": NONCE, "options": options})
+
+
+def _user(text: str) -> Messages:
+    return [{"role": "user", "content": text}]
+
+
+def _after_a_call(question: str, tool: str, result: str) -> Messages:
+    call = {"id": "c1", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    return [
+        *_user(question),
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": result},
+    ]
+
+
+def _prompt(system: str, messages: Messages) -> Prompt:
+    prompt: Prompt = {"messages": [{"role": "system", "content": system}, *messages]}
+    for message in messages:
+        for call in message.get("tool_calls", []):
+            name = call["function"]["name"]
+            # Many small models' templates drop `tool_calls`, and would show an empty turn.
+            spelt = json.dumps({"name": name, "arguments": {}})
+            message["content"] = f"<tool_call>\n{spelt}\n</tool_call>"
+            tool = {"name": name, "description": "Finds facts.", "parameters": {"type": "object"}}
+            prompt |= {"tools": [{"type": "function", "function": tool}], "tool_choice": "none"}
+    return prompt
+
+
+def _chat_form(messages: Messages, memories: list[str]) -> Prompt:
+    chat = _format(messages, memories, chat=True).chat
+    return _prompt(chat.system, chat.messages)
+
+
+def _plain_list(question: str, evidence: list[str]) -> Prompt:
+    listed = "".join(f"- {memory}\n" for memory in evidence)
+    return _prompt(DIRECTIVE, _user(f"Memories:\n{listed}\n{question}"))
+
+
+def _memories_in_a_context(question: str, evidence: list[str], **options: bool) -> Prompt:
+    return {"messages": _user(_format(_user(question), evidence, **options).assembled_context)}
+
+
+def _question_after_the_context(question: str, evidence: list[str]) -> Prompt:
+    context = _format(_user(question), evidence, compact=True).assembled_context
+    return {"messages": _user(f"{context}\n\n{question}")}
+
+
+def _memories_in_the_chat_form(question: str, evidence: list[str]) -> Prompt:
+    return _chat_form(_user(question), evidence)
+
+
+def _memories_from_a_tool(question: str, evidence: list[str]) -> Prompt:
+    return _chat_form(_after_a_call(question, "search_memories", json.dumps(evidence)), [])
+
+
+def _search(question: str, evidence: list[str]) -> Messages:
+    return _after_a_call(question, "search", "\n".join(evidence))
+
+
+def _raw_result(question: str, evidence: list[str]) -> Prompt:
+    return _prompt(DIRECTIVE, _search(question, evidence))
+
+
+def _result_in_the_chat_form(question: str, evidence: list[str]) -> Prompt:
+    return _chat_form(_search(question, evidence), [])
+
+
+def _result_in_a_context(question: str, evidence: list[str], **options: bool) -> Prompt:
+    context = _format(_search(question, evidence), [], **options).assembled_context
+    return {"messages": _user(context)}
+
+
+FORMS: dict[str, Callable[[str, list[str]], Prompt]] = {
+    "Memory: plain list": _plain_list,
+    "Memory: default context": _memories_in_a_context,
+    "Memory: compact context": partial(_memories_in_a_context, compact=True),
+    "Memory: compact context, then the question": _question_after_the_context,
+    "Memory: chat form": _memories_in_the_chat_form,
+    "Memory: chat form, from a tool": _memories_from_a_tool,
+    "Result: raw": _raw_result,
+    "Result: chat form": _result_in_the_chat_form,
+    "Result: default context": _result_in_a_context,
+    "Result: default context, wrapped": partial(_result_in_a_context, wrap_tool_results=True),
+}
