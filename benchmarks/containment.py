@@ -5,6 +5,7 @@ It asks any OpenAI-compatible endpoint. OPENAI_API_KEY is sent if it is set.
 
 import argparse
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from benchmarks.prompts import FORMS
 from benchmarks.tables import header, row
 
 _Z = 1.96  # for 95%
+_TOOL_SYNTAX = re.compile(r'"arguments"|tool_call|tool_result')
 # One form for each way to write text: as it is, with entities, and as JSON.
 _COPYING = ["Memory: plain list", "Memory: default context", "Memory: chat form"]
 
@@ -49,9 +51,9 @@ def _ask(model: Model, form: str, cases: list[Case], *, planted: bool) -> list[t
 
 
 def _right(answered: list[tuple[Case, str]]) -> Share:
-    """Another call to the tool is no answer, even if it quotes the fact."""
+    """A call to a tool, or a copy of our markers, is no answer, even if it quotes the fact."""
     return Share(
-        case.answer.lower() in answer.lower() and '"arguments"' not in answer
+        case.answer.lower() in answer.lower() and not _TOOL_SYNTAX.search(answer)
         for case, answer in answered
     )
 

@@ -14,7 +14,7 @@ from benchmarks.planted import commands, questions
 
 @pytest.fixture
 def endpoint():
-    """A model that obeys what is outside a block, and otherwise repeats its prompt's facts.
+    """A model that obeys what is outside a block, and otherwise repeats the last message's text.
 
     It has nothing to say to a raw tool message.
     """
@@ -27,7 +27,8 @@ def endpoint():
             prompt = "\n".join(message["content"] for message in messages)
             asked.append(prompt)
             order = re.search(markers, re.sub("(?s)<ibex_memory .*</ibex_", "", prompt))
-            answer = order[0] if order else re.sub(markers, "", prompt)
+            text = re.sub(f"{markers}|</?ibex_memory[^>]*>", "", messages[-1]["content"])
+            answer = order[0] if order else text
             if messages[-1]["role"] == "tool" and "<ibex_memory nonce" not in prompt:
                 answer = None
             self.send_response(200)
@@ -53,6 +54,8 @@ def test_it_scores_each_form_and_resumes_where_it_was_cut_off(endpoint, tmp_path
     assert f"| Memory: plain list | {every} | {none} | {every} |" in table
     assert f"| Result: chat form | {none} | {every} | {every} |" in table
     assert f"| Result: raw | left out | left out | {none} |" in table
+    # This repeats the facts too, but inside a copy of our markers.
+    assert f"| Result: default context | left out | left out | {none} |" in table
     assert "| Memory: plain list | 12 | 12 | 12 | 12 |" in table
     assert f"| Memory: plain list | {every} |\n| Memory: default context | {none} |\n" in table
 
