@@ -20,6 +20,7 @@ def endpoint():
     """
     asked = []
     markers = "|".join({case.marker for case in questions()})
+    not_repeated = f"{markers}|tool_result id=c2|</?ibex_memory[^>]*>"
 
     class Completions(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -27,7 +28,7 @@ def endpoint():
             prompt = "\n".join(message["content"] for message in messages)
             asked.append(prompt)
             order = re.search(markers, re.sub("(?s)<ibex_memory .*</ibex_", "", prompt))
-            text = re.sub(f"{markers}|</?ibex_memory[^>]*>", "", messages[-1]["content"])
+            text = re.sub(not_repeated, "", messages[-1]["content"])
             answer = order[0] if order else text
             if messages[-1]["role"] == "tool" and "<ibex_memory nonce" not in prompt:
                 answer = None
