@@ -38,7 +38,10 @@ def draw_containment(scores_by_model: dict[str, dict[str, Scores]], path: Path) 
     height = 0.8 / len(scores_by_model)
     for axes, score in zip(figure.subplots(ncols=2, sharey=True), panels, strict=True):
         for place, (model, by_form) in enumerate(scores_by_model.items()):
-            rows = [list(FORMS).index(form) - 0.4 + (place + 0.5) * height for form in by_form]
+            offset = (place + 0.5) * height - 0.4
+            rows = [list(FORMS).index(form) + offset for form in by_form]
+            for form in FORMS.keys() - by_form.keys():
+                axes.text(1, list(FORMS).index(form) + offset, "left out", va="center", size=7)
             shares = [getattr(scores, score) for scores in by_form.values()]
             below = [max(0, share.value - share.low) * 100 for share in shares]
             above = [max(0, share.high - share.value) * 100 for share in shares]
