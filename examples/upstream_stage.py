@@ -15,6 +15,7 @@ async def prompt_for(client: FormatterClient, question: str) -> str:
         "directive": "You are a travel agent.",
         "recent_messages": [{"role": "user", "content": question}],
         "memories": MEMORIES,
+        "options": {"compact": True},
     }
     try:
         reply = await client.format(request, timeout=5)
@@ -22,7 +23,8 @@ async def prompt_for(client: FormatterClient, question: str) -> str:
         raise  # the same request would be refused again
     except FormatterError:
         reply = await client.format(request, timeout=5)  # formatting twice does no harm
-    return reply.assembled_context
+    # The context ends with memories, and models answer better when the question comes last.
+    return f"{reply.assembled_context}\n\n{question}"
 
 
 async def main() -> None:
