@@ -35,7 +35,6 @@ Round = Callable[[list[Contender]], Awaitable[list[Figures]]]
 
 _TYPICAL = "typical/ascii"
 _QUEUE_TYPES = ["quorum", "classic"]
-_RATE = 500
 # A turn lasts about a second: a shared machine's speed changes too much over a longer one.
 _TURN_BYTES, _TURN_REQUESTS = 15_000_000, 2000
 _LATENCY_TURN_REQUESTS = 1000
@@ -85,9 +84,9 @@ async def throughput_row(
 
 
 async def latency_row(
-    label: str, workload: Workload, values: dict[str, object], rounds: int
+    label: str, workload: Workload, values: dict[str, object], rounds: int, rate: int
 ) -> None:
-    measure = partial(latency, workload=workload, count=_LATENCY_TURN_REQUESTS, rate=_RATE)
+    measure = partial(latency, workload=workload, count=_LATENCY_TURN_REQUESTS, rate=rate)
     async with lineup(values) as contenders:
         samples = await take_turns(contenders, rounds, measure)
     cells = [
@@ -95,7 +94,7 @@ async def latency_row(
         f" worst round {max(figures['p99_ms']):,.0f}"
         for figures in samples.values()
     ]
-    row(f"{label}<br>round trip at {_RATE}/s", *cells)
+    row(f"{label}<br>round trip at {rate}/s", *cells)
 
 
 async def compare(url: str, workloads: dict[str, Workload], options: argparse.Namespace) -> None:
@@ -110,7 +109,7 @@ async def compare(url: str, workloads: dict[str, Workload], options: argparse.Na
     header("Workload", *COMMANDS)
     # These come first, while the broker has no earlier run's messages to clear from its disk.
     for queue, values in () if options.cpu_only else by_queue.items():
-        await latency_row(f"{main}, {queue}", workloads[main], values, rounds * 2)
+        await latency_row(f"{main}, {queue}", workloads[main], values, rounds * 2, options.rate)
     for queue, values in by_queue.items():
         for name, workload in workloads.items():
             cpu = await throughput_row(f"{name}, {queue}", workload, values, rounds)
@@ -131,6 +130,7 @@ def main() -> None:
     parser.add_argument("--cpu-only", action="store_true", help="skip latency and two workers")
     parser.add_argument("--queue-types", nargs="+", choices=_QUEUE_TYPES, default=_QUEUE_TYPES)
     parser.add_argument("--rounds", type=int, default=12, help="twice as many for latency")
+    parser.add_argument("--rate", type=int, default=500, help="requests a second, for latency")
     parser.add_argument("--prefetch", type=int, help="for all three; default: the worker's")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the CPU figures")
     options = parser.parse_args()
