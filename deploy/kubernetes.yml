@@ -38,7 +38,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 500m, memory: 1Gi} # above the peak in docs/reliability.md
+            requests: {cpu: 500m, memory: 1280Mi} # above the peak in docs/reliability.md
             limits: {memory: 3400Mi} # the bound in docs/reliability.md, for the default settings
           securityContext:
             allowPrivilegeEscalation: false
