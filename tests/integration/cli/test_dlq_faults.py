@@ -46,6 +46,37 @@ DeadQueue.check_unused = check_unused
     assert (second.returncode, ids(stage)) == (1, list("abc"))
 
 
+def test_a_purge_that_another_command_interrupts_says_what_it_deleted(stage):
+    joined_after_the_purge = """
+from aiormq import Channel
+real = Channel.queue_purge
+async def queue_purge(self, queue):
+    purged = await real(self, queue)
+    await self.basic_consume(queue, print)
+    return purged
+Channel.queue_purge = queue_purge
+"""
+    stage.declare_topology()
+    plant(stage, "abc")
+    with started(stage, joined_after_the_purge, "purge", "--yes") as purge:
+        assert b"deleted 3, but another dlq command" in purge.stderr.read()
+    assert (purge.returncode, ids(stage)) == (1, [])
+
+
+def test_a_replayed_letter_stays_gone_when_the_others_cannot_be_copied(stage):
+    copies_go_unconfirmed = """
+import asyncio
+from worker.dead_letters import borrowing, session
+borrowing.publish = lambda *arguments: asyncio.Event().wait()
+session._CONFIRM_SECONDS = 2
+"""
+    stage.declare_topology()
+    plant(stage, "abc")
+    with started(stage, copies_go_unconfirmed, "replay", "a") as replay:
+        assert b"the broker has confirmed nothing" in replay.stderr.read()
+    assert (stage.depth(stage.queue), ids(stage)) == (1, list("bc"))
+
+
 @pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM])
 def test_the_first_signal_leaves_each_letter_once(stage, signum):
     names = under_a_delivery_limit(stage, 30)
