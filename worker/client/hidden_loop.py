@@ -12,7 +12,13 @@ import selectors
 import sys
 import threading
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class _ThreadState(NamedTuple):
+    loop: asyncio.AbstractEventLoop | None = None
+    task: asyncio.Task[Any] | None = None  # kept for each thread from Python 3.14
+    generator_hooks: Any = (None, None)
 
 
 class HiddenLoop(asyncio.SelectorEventLoop):
@@ -22,7 +28,7 @@ class HiddenLoop(asyncio.SelectorEventLoop):
         selector.select = self._wait_unseen  # type: ignore[method-assign]
         super().__init__(selector)
         self._process = os.getpid()
-        self._swapped_out: tuple[asyncio.AbstractEventLoop | None, Any] = (None, (None, None))
+        self._swapped_out = _ThreadState()
 
     def run_and_close(self, work: Coroutine[Any, Any, None]) -> None:
         self._swap()
@@ -45,7 +51,20 @@ class HiddenLoop(asyncio.SelectorEventLoop):
 
     def _swap(self) -> None:
         """Exchange this loop's state in the thread for the rest of the program's, or back."""
-        loop, generator_hooks = self._swapped_out
-        self._swapped_out = asyncio._get_running_loop(), sys.get_asyncgen_hooks()
-        asyncio._set_running_loop(loop)
-        sys.set_asyncgen_hooks(*generator_hooks)
+        incoming, self._swapped_out = self._swapped_out, _leave_state()
+        _enter_state(incoming)
+
+
+def _leave_state() -> _ThreadState:
+    loop = asyncio._get_running_loop()
+    task = asyncio.current_task() if loop else None
+    if loop and task:
+        asyncio._leave_task(loop, task)
+    return _ThreadState(loop, task, sys.get_asyncgen_hooks())
+
+
+def _enter_state(state: _ThreadState) -> None:
+    asyncio._set_running_loop(state.loop)
+    sys.set_asyncgen_hooks(*state.generator_hooks)
+    if state.loop and state.task:
+        asyncio._enter_task(state.loop, state.task)

@@ -59,8 +59,8 @@ print(is_answered("again"), seen)
 def test_under_gevent_the_program_may_run_a_loop_of_its_own(served):
     program = """
 async def main():
-    loop = asyncio.get_running_loop()
-    return is_answered("inside") and asyncio.get_running_loop() is loop
+    before = asyncio.get_running_loop(), asyncio.current_task()
+    return is_answered("inside") and (asyncio.get_running_loop(), asyncio.current_task()) == before
 print(asyncio.run(main()), is_answered("between"), asyncio.run(main()))
 """
     assert run(ON_GREENLETS + program, served.settings) == "True True True\n"
