@@ -31,9 +31,7 @@ def rabbitmq_scripts() -> Path:
     if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
         print(f"Installing RabbitMQ {version} from conda-forge into {prefix}", file=sys.stderr)
         channel = ["--override-channels", "--channel", "conda-forge"]
-        _run(
-            conda, "create", "-qy", "--prefix", str(prefix), *channel, f"rabbitmq-server={version}"
-        )
+        _run(conda, "create", "-y", "--prefix", str(prefix), *channel, f"rabbitmq-server={version}")
         return prefix / "bin"
 
     if _DEBIAN_SCRIPTS.is_dir():
