@@ -1,5 +1,6 @@
 """Find `rabbitmq-server`, or install it."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -24,14 +25,26 @@ def rabbitmq_scripts() -> Path:
         return _DEBIAN_SCRIPTS if wrapped else Path(found).parent
 
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = cache / "ibex-context-formatter"
+    folder.mkdir(parents=True, exist_ok=True)
+    # The tests and their chaos runs all start at once. One installs, and the others wait for it.
+    with (folder / "rabbitmq.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _install_if_missing(folder)
+
+
+def _install_if_missing(folder: Path) -> Path:
     version = re.match(r"[\d.]*", IMAGE.rpartition(":")[2])[0] or "*"
-    prefix = cache / "ibex-context-formatter" / f"rabbitmq-{version}"
-    if (prefix / "bin" / "rabbitmq-server").exists():
+    prefix = folder / f"rabbitmq-{version}"
+    finished = prefix / "installed"  # an install that was cut off may have left some of its files
+    if finished.exists():
         return prefix / "bin"
     if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
         print(f"Installing RabbitMQ {version} from conda-forge into {prefix}", file=sys.stderr)
+        shutil.rmtree(prefix, ignore_errors=True)  # the installer refuses a half-made folder
         channel = ["--override-channels", "--channel", "conda-forge"]
         _run(conda, "create", "-y", "--prefix", str(prefix), *channel, f"rabbitmq-server={version}")
+        finished.touch()
         return prefix / "bin"
 
     if _DEBIAN_SCRIPTS.is_dir():
