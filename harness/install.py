@@ -17,6 +17,12 @@ class NoBrokerError(Exception):
     pass
 
 
+def cache_folder() -> Path:
+    """Where the harness keeps the programs that it fetches."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "ibex-context-formatter"
+
+
 def rabbitmq_scripts() -> Path:
     """The folder that holds rabbitmq-server and rabbitmqctl."""
     if found := shutil.which("rabbitmq-server"):
@@ -24,8 +30,7 @@ def rabbitmq_scripts() -> Path:
         wrapped = Path(found).parent.resolve() == Path("/usr/sbin") and _DEBIAN_SCRIPTS.is_dir()
         return _DEBIAN_SCRIPTS if wrapped else Path(found).parent
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "ibex-context-formatter"
+    folder = cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
     # The tests and their chaos runs all start at once. One installs, and the others wait for it.
     with (folder / "rabbitmq.lock").open("w") as lock:

@@ -1,19 +1,19 @@
 """Find `promtool`, or fetch it from the system's apt sources. conda-forge's Prometheus has none."""
 
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from harness.install import cache_folder
+
 
 def promtool() -> Path | None:
     """None where it is not installed and there is no apt."""
     if found := shutil.which("promtool"):
         return Path(found)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cached = cache / "ibex-context-formatter" / "promtool"
+    cached = cache_folder() / "promtool"
     if not cached.exists() and shutil.which("apt-get"):
         print(f"Fetching promtool with apt into {cached.parent}", file=sys.stderr)
         cached.parent.mkdir(parents=True, exist_ok=True)
