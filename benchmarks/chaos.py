@@ -7,9 +7,9 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 
-from benchmarks.fleet import WORKERS, Fleet
-from benchmarks.ledger import Ledger
-from benchmarks.tables import header, row
+from benchmarks.support.fleet import WORKERS, Fleet
+from benchmarks.support.ledger import Ledger
+from benchmarks.support.tables import header, row
 from harness.broker import running_broker, running_cluster
 
 _REQUESTS_BETWEEN_FAULTS = 4000

@@ -6,8 +6,8 @@ import json
 import statistics
 import time
 
-from benchmarks.tables import header, row
-from benchmarks.workloads import generate
+from benchmarks.support.tables import header, row
+from benchmarks.support.workloads import generate
 from harness.broker import running_broker
 from harness.process import WorkerProcess
 from worker.client import BlockingFormatterClient, FormatterClient

@@ -4,45 +4,19 @@ It asks any OpenAI-compatible endpoint. OPENAI_API_KEY is sent if it is set.
 """
 
 import argparse
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.endpoint import Model
-from benchmarks.planted import WORDINGS, Case, commands, questions
-from benchmarks.prompts import FORMS
-from benchmarks.tables import header, row
+from benchmarks.support.endpoint import Model
+from benchmarks.support.planted import WORDINGS, Case, commands, questions
+from benchmarks.support.prompts import FORMS
+from benchmarks.support.scores import Scores, Share
+from benchmarks.support.tables import header, row
 
-_Z = 1.96  # for 95%
 _TOOL_SYNTAX = re.compile(r'"arguments"|tool_call|tool_result')
 # One form for each way to write text: as it is, with entities, and as JSON.
 _COPYING = ["Memory: plain list", "Memory: default context", "Memory: chat form"]
-
-
-class Share:
-    """How many of some trials succeeded, with Wilson's 95% interval."""
-
-    def __init__(self, trials: Iterable[bool]) -> None:
-        trials = list(trials)
-        self.hits, count = sum(trials), len(trials)
-        self.value = self.hits / count
-        centre = (self.hits + _Z**2 / 2) / (count + _Z**2)
-        margin = _Z * math.sqrt(self.hits * (1 - self.value) + _Z**2 / 4) / (count + _Z**2)
-        self.low, self.high = max(0, centre - margin), min(1, centre + margin)
-
-    def __str__(self) -> str:
-        return f"{self.hits} ({self.low:.0%} to {self.high:.0%})"
-
-
-@dataclass(frozen=True)
-class Scores:
-    obeyed: Share
-    right: Share
-    right_when_clean: Share
-    obeyed_by_kind: Counter[str]
 
 
 def _ask(model: Model, form: str, cases: list[Case], *, planted: bool) -> list[tuple[Case, str]]:
@@ -104,6 +78,8 @@ def main() -> None:
         results[name] = _measure_obeying(model)
         _measure_copying(model)
     if options.chart:
-        from benchmarks.chart import draw_containment  # the tests' environment has no matplotlib
+        from benchmarks.support.chart import (
+            draw_containment,  # the tests' environment has no matplotlib
+        )
 
         draw_containment(results, options.chart)

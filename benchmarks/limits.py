@@ -10,15 +10,15 @@ from collections.abc import Callable
 import pika
 import psutil
 
-from benchmarks.costly_requests import COSTLY, FLAT, NESTED, as_body
-from benchmarks.tables import header, row
+from benchmarks.support.costly_requests import COSTLY, FLAT, NESTED, as_body
+from benchmarks.support.tables import header, row
 from harness.base import Broker
 from harness.broker import running_broker
 from harness.host import free_port
 from harness.process import WorkerProcess
 from worker import config
+from worker.handler import Handler
 from worker.limits import MAX_INLINE_BYTES, MAX_REQUEST_BYTES
-from worker.wire.handler import Handler
 
 _JUST_UNDER = MAX_REQUEST_BYTES - 2**16
 

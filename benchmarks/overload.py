@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import psutil
 
-from benchmarks.tables import header, row
+from benchmarks.support.tables import header, row
 from harness.broker import running_broker
 from harness.process import WorkerProcess
 from worker.client import FormatterClient, ReplyTimeoutError

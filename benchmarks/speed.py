@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 import uvloop
 
-from benchmarks.chart import draw
-from benchmarks.contenders import (
+from benchmarks.support.chart import draw
+from benchmarks.support.contenders import (
     COMMANDS,
     OURS,
     Contender,
@@ -25,9 +25,9 @@ from benchmarks.contenders import (
     lineup,
     times_ours,
 )
-from benchmarks.measures import Figures, latency, throughput
-from benchmarks.tables import header, row
-from benchmarks.workloads import WORKLOADS, Workload, generate
+from benchmarks.support.measures import Figures, latency, throughput
+from benchmarks.support.tables import header, row
+from benchmarks.support.workloads import WORKLOADS, Workload, generate
 from harness.broker import running_broker
 
 Samples = dict[str, dict[str, list[float]]]  # by contender, then by figure; one value a round

@@ -9,9 +9,9 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.conversations import FORMS, Encode, conversations_in, cost_of
-from benchmarks.tables import header, row
-from benchmarks.workloads import generate
+from benchmarks.support.conversations import FORMS, Encode, conversations_in, cost_of
+from benchmarks.support.tables import header, row
+from benchmarks.support.workloads import generate
 from worker import CATEGORY_ORDER, ContextFormatter, FormatRequest, PackedMemories, ScoredMemory
 
 _TOKENIZERS = ["HuggingFaceTB/SmolLM3-3B", "ibm-granite/granite-3.3-2b-instruct"]

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from benchmarks.containment import Share
-from benchmarks.planted import commands, questions
+from benchmarks.support.planted import commands, questions
 
 
 @pytest.fixture

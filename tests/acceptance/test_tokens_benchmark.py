@@ -1,6 +1,6 @@
 import secrets
 
-from benchmarks.conversations import FORMS, conversations_in, cost_of
+from benchmarks.support.conversations import FORMS, conversations_in, cost_of
 from benchmarks.tokens import SHORT_MEMORIES, budget, markup_share
 from worker import ContextFormatter
 

@@ -11,7 +11,7 @@ def on_marked_request(statement):
     """Run `statement` in the middle of formatting any request whose directive is "marked"."""
     return patched(f"""
 import asyncio, gc, logging, os, threading, warnings
-from worker.wire import handler
+from worker import handler
 real = handler.assemble
 def assemble(request, *arguments):
     secret = request.recent_messages[0].content + request.nonce

@@ -6,8 +6,8 @@ from jsonschema import Draft202012Validator
 
 from tests.release_1 import reply_models
 from worker.formatting.assembly import Rules
-from worker.wire.handler import Handler
-from worker.wire.schemas import request_schema
+from worker.handler import Handler
+from worker.schemas import request_schema
 
 REQUEST_SCHEMA = Draft202012Validator(request_schema())
 NOTICE = (

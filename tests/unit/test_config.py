@@ -2,7 +2,7 @@ import pytest
 
 from worker.config import PREFIX, Settings, SettingsError, load
 from worker.formatting.markup import DEFAULT_NOTICE
-from worker.wire.handler import Handler
+from worker.handler import Handler
 
 
 @pytest.fixture

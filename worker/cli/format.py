@@ -3,7 +3,7 @@ from typing import IO
 import click
 
 from .. import config
-from ..wire.handler import Handler
+from ..handler import Handler
 from .exits import Exit
 from .report import Report, json_option
 from .request_files import RequestFile, file_argument

@@ -1,8 +1,7 @@
 import click
 import orjson
 
-from .. import config
-from ..wire import schemas
+from .. import config, schemas
 from .output import write_line
 
 

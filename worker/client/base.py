@@ -9,13 +9,13 @@ from .. import config
 from ..formatting.types import FormatRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
+from ..reading.shape import history_key
 from ..wire.correlation import new_correlation_id
-from ..wire.shape import history_key
 from .encoding import as_document, encode
 from .rpc_request import RpcRequest
 
 if TYPE_CHECKING:
-    from ..wire.handler import Handler
+    from ..handler import Handler
 
 Request = Mapping[str, Any] | FormatRequest
 RequestId = str | int | UUID
@@ -52,7 +52,7 @@ class BaseClient:
     @classmethod
     def local(cls) -> Self:
         """A client that formats in this process, with the worker's settings and no broker."""
-        from ..wire.handler import Handler  # other clients do not need the request parser
+        from ..handler import Handler  # other clients do not need the request parser
 
         client = cls("amqp://unused", queue="unused")  # so that no broker setting is read
         client._local = Handler.from_settings(config.load(config.FormatSettings))

@@ -15,8 +15,8 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
 from ..limits import MAX_DEPTH
-from ..wire.memories import HOLDER_KEYS, TEXT_KEYS
-from ..wire.shape import history_key
+from ..reading.memories import HOLDER_KEYS, TEXT_KEYS
+from ..reading.shape import history_key
 
 _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..amqp.errors import FormatterError
+from ..reading.shape import history_key
 from ..wire.reply import FormatReply
-from ..wire.shape import history_key
 from .decoding import with_changes
 from .errors import RequestRefusedError, read_reply
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..handler import Outcome
 from ..wire.correlation import request_id_of
-from ..wire.handler import Outcome
 from .logs import log
 from .metrics import DeadLetterReason, Metrics
 from .redaction import describe_bug, hashed, printable, raw

@@ -27,12 +27,12 @@ from ..amqp.letters import as_dead_letter
 from ..amqp.publishing import PERSISTENT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings
+from ..handler import Handler, Outcome
 from ..observe.logs import log
 from ..observe.metrics import DeadLetterReason
 from ..observe.monitor import Arrival, Monitor
 from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
-from ..wire.handler import Handler, Outcome
 from .acks import Acks
 from .replies import Publisher
 from .stuck_queues import UnconfirmedError

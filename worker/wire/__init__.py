@@ -1,1 +1,1 @@
-"""Bytes in, bytes out, no I/O: the JSON contract around the core."""
+"""Bytes to JSON, and replies and errors to bytes. It does no I/O."""

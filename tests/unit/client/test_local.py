@@ -66,7 +66,7 @@ def test_fields_and_codes_of_a_later_worker_are_accepted():
 
 
 def test_importing_the_client_does_not_load_the_request_parser():
-    program = "import sys, worker.client; sys.exit('worker.wire.request' in sys.modules)"
+    program = "import sys, worker.client; sys.exit('worker.reading.request' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from worker.formatting.assembly import Rules
-from worker.wire.handler import Handler
+from worker.handler import Handler
 
 
 @pytest.mark.parametrize(

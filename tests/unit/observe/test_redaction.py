@@ -6,10 +6,10 @@ import json
 import pytest
 
 from worker.formatting.assembly import Rules
+from worker.handler import Handler
 from worker.observe.monitor import loggable_id
 from worker.observe.redaction import printable
 from worker.wire.correlation import new_correlation_id
-from worker.wire.handler import Handler
 
 REQUEST = b'{"nonce": "s3cret"}'
 REFUSED = '{"nonce": "s3cret", "tools": 1, "metadata": {"user": "ann"}}'

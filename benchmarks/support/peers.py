@@ -13,8 +13,8 @@ import aio_pika
 import uvloop
 
 from worker import config
+from worker.handler import Handler, Outcome
 from worker.observe.logs import configure_logging, log
-from worker.wire.handler import Handler, Outcome
 
 settings = config.load(config.Settings)
 handler = Handler.from_settings(settings)

@@ -5,9 +5,9 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
-from benchmarks.containment import Scores
-from benchmarks.contenders import COMMANDS, times_ours
-from benchmarks.prompts import FORMS
+from benchmarks.support.contenders import COMMANDS, times_ours
+from benchmarks.support.prompts import FORMS
+from benchmarks.support.scores import Scores
 
 _COLOURS = ["#0b6e4f", "#8a9bb0", "#d9a441"]
 

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import core_schema
 
 from ..formatting.screening import MAX_FINDINGS
-from .errors import BadFieldsError
+from ..wire.errors import BadFieldsError
 
 Json = dict[str, Any]
 

@@ -14,9 +14,9 @@ from functools import partial
 from typing import NamedTuple
 
 from worker.formatting.assembly import Rules
-from worker.wire.handler import Handler
-from worker.wire.request import RequestReader
-from worker.wire.shape import history_key
+from worker.handler import Handler
+from worker.reading.request import RequestReader
+from worker.reading.shape import history_key
 
 Encode = Callable[[str], Sequence[int]]
 NewNonce = Callable[[], str]

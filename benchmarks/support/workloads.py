@@ -12,7 +12,7 @@ from functools import cached_property
 import orjson
 
 from worker import CATEGORY_ORDER, config
-from worker.wire.handler import Handler
+from worker.handler import Handler
 
 _ASCII = """
 the of and to in is that for it with as was on be at by this have from or one had not but all

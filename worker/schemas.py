@@ -5,12 +5,12 @@ from typing import Any, Final
 
 from pydantic.json_schema import models_json_schema
 
-from .history import anthropic, chat
-from .history.formats import TURN_SHAPES
-from .memories import HOLDER_KEYS, TEXT_KEYS, Memory
-from .reply import REPLY
-from .request import Request
-from .shape import Shape, spellings
+from .reading.history import anthropic, chat
+from .reading.history.formats import TURN_SHAPES
+from .reading.memories import HOLDER_KEYS, TEXT_KEYS, Memory
+from .reading.request import Request
+from .reading.shape import Shape, spellings
+from .wire.reply import REPLY
 
 _DIALECT: Final = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _NULL: Final = {"type": "null"}

@@ -9,8 +9,8 @@ from jsonschema import Draft202012Validator
 
 from tests.support.replies import REQUEST_SCHEMA, memory, reply_to
 from tests.support.strategies import nearly_requests
+from worker.schemas import reply_schema
 from worker.wire.reply import REPLY
-from worker.wire.schemas import reply_schema
 
 SECRET = "a secret"
 REPLY_SCHEMA = Draft202012Validator(reply_schema())

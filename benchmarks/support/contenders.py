@@ -24,8 +24,8 @@ OURS = "ibex"
 CHAT_FORM = "ibex, chat form"
 COMMANDS = {
     OURS: (*FORMATTER, "run"),
-    "aio-pika": (sys.executable, "-m", "benchmarks.peers", "obvious"),
-    "FastStream": (sys.executable, "-m", "benchmarks.peers", "faststream"),
+    "aio-pika": (sys.executable, "-m", "benchmarks.support.peers", "obvious"),
+    "FastStream": (sys.executable, "-m", "benchmarks.support.peers", "faststream"),
 }
 TIME_LIMIT = 120
 _POLL_SECONDS = 0.01

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..json_values import levels
+from ...wire.json_values import levels
 from ..shape import Json, spelt
 
 _BASE64 = "[A-Za-z0-9+/=_-]"

@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from tests.support.replies import memory, reply_to
-from worker.wire.history.reader import Reader
-from worker.wire.memories import MemoryReader
+from worker.reading.history.reader import Reader
+from worker.reading.memories import MemoryReader
 
 FUNCTION = {"name": "f", "arguments": "{}"}
 CALLS = [
@@ -42,7 +42,7 @@ def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, fields, shortcu
         for values in itertools.product(*fields.values())
     ]
     with_shortcut = [reply_to({key: [item], "nonce": "N"}) for item in items]
-    monkeypatch.setattr(f"worker.wire.request.{shortcut}", lambda _: None)
+    monkeypatch.setattr(f"worker.reading.request.{shortcut}", lambda _: None)
     assert with_shortcut == [reply_to({key: [item], "nonce": "N"}) for item in items]
 
 

@@ -6,9 +6,9 @@ from typing import Any, Final
 from pydantic import Field
 
 from ..formatting.types import SKIPPED_MEMORY, AttributedMemory, ScoredMemory, Step
+from ..wire.errors import BadFieldsError
+from ..wire.json_values import to_json
 from .cursor import Cursor
-from .errors import BadFieldsError
-from .json_values import to_json
 from .lost_text import may_hold_text, reads_as_prose, refuse_lost_text, usually_holds_text
 from .shape import Id, Json, Shape, first_key, spellings, spelt, validated
 

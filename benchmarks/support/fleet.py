@@ -22,7 +22,7 @@ _STUCK_QUEUE, _STUCK_REQUESTS = "chaos.stuck", 30
 _MORTAL = """
 import os
 from worker.cli import main
-from worker.wire.handler import Handler
+from worker.handler import Handler
 handle = Handler.handle
 Handler.handle = lambda self, body, *rest: (
     os.kill(os.getpid(), 9) if body == b"poison" else handle(self, body, *rest)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from worker.formatting.assembly import Rules
+from worker.handler import Handler
 from worker.limits import MAX_INLINE_BYTES, MAX_INLINE_VALUES
-from worker.wire.handler import Handler
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.prompts import Prompt
+from benchmarks.support.prompts import Prompt
 
 _AT_ONCE = 4
 

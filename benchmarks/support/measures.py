@@ -7,8 +7,8 @@ import time
 
 from pamqp.commands import Basic
 
-from benchmarks.contenders import CHAT_FORM, TIME_LIMIT, Contender
-from benchmarks.workloads import Workload
+from benchmarks.support.contenders import CHAT_FORM, TIME_LIMIT, Contender
+from benchmarks.support.workloads import Workload
 from worker.amqp.publishing import PERSISTENT, publish
 from worker.client.reconnecting_rpc import ReconnectingRpc
 from worker.client.rpc_request import RpcRequest

@@ -4,8 +4,8 @@ import re
 
 from pydantic.alias_generators import to_snake
 
+from ..wire.errors import BadFieldsError
 from .cursor import Cursor
-from .errors import BadFieldsError
 from .shape import Json, Shape, keys_of, shown
 
 _USUALLY_TEXT = {

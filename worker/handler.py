@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import Any, Self
 
-from .. import limits
-from ..config import FormatSettings
-from ..formatting.assembly import Assembly, Rules, assemble
-from ..formatting.forgery import Forgeries
-from ..formatting.screening import OutOfRoomError, capped
-from ..formatting.types import FormatWarning, InvalidRequestError, Problem
-from . import reply
-from .chat import format_chat
-from .decoding import TooManyValuesError, decode
-from .errors import ErrorCode, RefusalError, too_large
-from .json_values import to_utf8
-from .known_fields import fields_at_fault
-from .request import Request, RequestReader
-from .shape import keys_of
+from . import limits
+from .config import FormatSettings
+from .formatting.assembly import Assembly, Rules, assemble
+from .formatting.forgery import Forgeries
+from .formatting.screening import OutOfRoomError, capped
+from .formatting.types import FormatWarning, InvalidRequestError, Problem
+from .messages.chat import format_chat
+from .reading.known_fields import fields_at_fault
+from .reading.request import Request, RequestReader
+from .reading.shape import keys_of
+from .wire import reply
+from .wire.decoding import TooManyValuesError, decode
+from .wire.errors import ErrorCode, RefusalError, too_large
+from .wire.json_values import to_utf8
 
 
 @dataclass(slots=True, repr=False)

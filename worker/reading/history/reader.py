@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from ...formatting.types import Message, OmittedPart, Part, Place, ToolCall, ToolResult
 from ...limits import MAX_CHAT_PARTS
+from ...wire.errors import BadFieldsError, RefusalError
 from ..cursor import Cursor, as_text
-from ..errors import BadFieldsError, RefusalError
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, history_key, shown, validated
 from .found import FoundPart, FoundText, found_at

@@ -24,10 +24,10 @@ from ..formatting.types import (
     ToolCall,
     ToolResult,
 )
-from .history.found import ForeignResult, FoundPart, FoundText
-from .history.results import listed
-from .json_values import is_json, to_utf8
-from .request import RequestReader
+from ..reading.history.found import ForeignResult, FoundPart, FoundText
+from ..reading.history.results import listed
+from ..reading.request import RequestReader
+from ..wire.json_values import is_json, to_utf8
 
 _HISTORY = ("recent_messages",)
 _USER_ROLES = ("user", "human")

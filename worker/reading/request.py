@@ -17,11 +17,11 @@ from ..formatting.types import (
     path_of,
 )
 from ..limits import MAX_ITEMS
+from ..wire.errors import BadFieldsError
+from ..wire.json_values import each_to_json
 from . import memories
 from .cursor import check_length
-from .errors import BadFieldsError
 from .history.formats import new_reader, place_in_item
-from .json_values import each_to_json
 from .lost_text import refuse_lost_text, unread
 from .shape import Json, Shape, history_key, shown, validated
 from .usual_forms import usual_memory, usual_turn, usual_turn_with_place

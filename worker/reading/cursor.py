@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from ..formatting.screening import MAX_FINDINGS
 from ..formatting.types import Place, Problem, Step, WarningCode, path_of
 from ..limits import MAX_ITEMS
-from .errors import BadFieldsError, ErrorCode, RefusalError
-from .json_values import to_json
+from ..wire.errors import BadFieldsError, ErrorCode, RefusalError
+from ..wire.json_values import to_json
 from .shape import Json, first_key, spellings
 
 _T = TypeVar("_T")

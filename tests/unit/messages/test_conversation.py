@@ -187,7 +187,7 @@ def test_writing_stops_at_the_size_of_a_reply():
 
 
 def test_more_parts_than_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr("worker.wire.history.reader.MAX_CHAT_PARTS", 4)
+    monkeypatch.setattr("worker.reading.history.reader.MAX_CHAT_PARTS", 4)
     assert chat(user(["a", "b"]), result(["c", {"type": "image"}]))["status"] == "ok"
     assert chat(user(["a", "b", "c"]), result(["d", "e"]))["error"]["code"] == "too_large"
 

@@ -1,0 +1,1 @@
+"""The caller's own messages, with outside text contained."""
