@@ -340,7 +340,7 @@ class _Histories(_Values):
         return self.few(mixed, most=4)
 
 
-class _Requests(_Histories):
+class Requests(_Histories):
     def memory(self):
         text, key = self.text(), self.line("m-1", "m-2", "m-3", 4)
         attributes = self.maybe(createdAt="2026-01-02", invalid_at=1.5, source=self.text())
@@ -400,7 +400,7 @@ class _Requests(_Histories):
 
 
 def json_lines(seed=2, count=190):
-    generator = _Requests(seed)
+    generator = Requests(seed)
     return (json.dumps(generator.request()) for _ in range(count))
 
 
