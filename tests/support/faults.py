@@ -43,7 +43,7 @@ _TIME_LIMITS = {
     "answer": "worker.amqp.errors._ANSWER_SECONDS",
     "connect": "worker.amqp.connection._CONNECT_SECONDS",
     "stall": "worker.service.readiness._STALL_SECONDS",
-    "stuck": "worker.service.stuck_queues._STUCK_SECONDS",
+    "stuck": "worker.service.destinations._STUCK_SECONDS",
 }
 
 

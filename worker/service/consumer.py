@@ -34,8 +34,8 @@ from ..observe.monitor import Arrival, Monitor
 from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from .acks import Acks
+from .destinations import UnconfirmedError
 from .replies import Publisher
-from .stuck_queues import UnconfirmedError
 from .waiting import seconds_waited
 
 # Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There

@@ -7,37 +7,35 @@ from pamqp.commands import Basic
 
 from ..amqp.dry_run import DryRun
 from ..amqp.publishing import DIRECT_REPLY_PREFIX, publish
-from .channel_pool import PUBLISH_AT_ONCE, ChannelPool
-from .stuck_queues import StuckQueues, UnconfirmedError
+from .destinations import PUBLISH_AT_ONCE, Destinations, UnconfirmedError
 
 
 @dataclass(repr=False)
 class Publisher:
     dead_queue: str
     dry_run: DryRun
-    channels: ChannelPool
-    stuck_queues: StuckQueues
+    destinations: Destinations
     _one_dead_letter: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def send(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
         if len(body) > self.dry_run.proven_size:
             await self.dry_run.check_size(len(body))
         # Direct replies pass through no queue, so all of them can share one channel.
-        destination = DIRECT_REPLY_PREFIX if queue.startswith(DIRECT_REPLY_PREFIX) else queue
-        if destination in self.stuck_queues.names:
-            raise UnconfirmedError
-        lease = self.channels.acquire(destination, len(body))
+        name = DIRECT_REPLY_PREFIX if queue.startswith(DIRECT_REPLY_PREFIX) else queue
+        destination = self.destinations.acquire(name, len(body))
         try:
-            channel = lease.channel or await self.channels.channel_for(lease)
-            if lease.holders <= PUBLISH_AT_ONCE:
+            if destination.is_stuck:
+                raise UnconfirmedError
+            channel = destination.channel or await self.destinations.channel_for(destination)
+            if destination.messages <= PUBLISH_AT_ONCE:
                 await publish(channel, queue, body, properties)
                 return
-            async with lease.turns:
-                if destination in self.stuck_queues.names:
+            async with destination.turns:
+                if destination.is_stuck:
                     raise UnconfirmedError
                 await publish(channel, queue, body, properties)
         finally:
-            self.channels.release(lease, len(body))
+            self.destinations.release(destination, len(body))
 
     async def dead_letter(self, body: bytes, properties: Basic.Properties) -> None:
         # Send one at a time. A dead letter keeps the caller's message id, which may repeat, and

@@ -20,11 +20,10 @@ from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .acks import Acks
-from .channel_pool import ChannelPool
 from .consumer import Consumer
+from .destinations import Destinations
 from .readiness import keep_probing, obstacles
 from .replies import Publisher
-from .stuck_queues import StuckQueues
 from .window import Window
 
 
@@ -87,10 +86,9 @@ class Session:
         self._start(keep_probing(dry_run))
 
         replies = await outbound.channel()
-        channels = ChannelPool(outbound, replies)
-        stuck_queues = StuckQueues(settings, channels, acks)
-        self._start(stuck_queues.watch(outbound))
-        publisher = Publisher(settings.dead_queue, dry_run, channels, stuck_queues)
+        destinations = Destinations(settings, outbound, replies, acks)
+        self._start(destinations.watch())
+        publisher = Publisher(settings.dead_queue, dry_run, destinations)
         on_close(channel, self._end)
         on_close(replies, self._end)
         cancelled = FormatterError(
@@ -99,7 +97,7 @@ class Session:
         )
         channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
         consumer = Consumer(settings, self._monitor, channel, publisher, acks, self._end)
-        window = Window(settings, channel, acks, channels, stuck_queues, consumer.on_delivery)
+        window = Window(settings, channel, acks, destinations, consumer.on_delivery)
         self.consuming = True
         await window.open()
         self._start(window.adjust(self._monitor))

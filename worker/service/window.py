@@ -24,8 +24,7 @@ from ..amqp.errors import answered_in_time
 from ..config import Settings
 from ..observe.monitor import Monitor
 from .acks import Acks
-from .channel_pool import ChannelPool
-from .stuck_queues import CHECK_SECONDS, StuckQueues
+from .destinations import CHECK_SECONDS, Destinations
 
 _PATIENCE_SECONDS = 0.05
 _REFILL_SECONDS = 0.005
@@ -38,8 +37,7 @@ class Window:
     settings: Settings
     channel: Channel
     acks: Acks
-    reply_channels: ChannelPool
-    stuck_queues: StuckQueues
+    destinations: Destinations
     on_delivery: ConsumerCallback
 
     def __post_init__(self) -> None:
@@ -59,7 +57,7 @@ class Window:
         while True:
             if self._can_widen():
                 await self._replace_consumer()
-            await asyncio.sleep(_REFILL_SECONDS if self.stuck_queues.held_up() else CHECK_SECONDS)
+            await asyncio.sleep(_REFILL_SECONDS if self.destinations.held_up() else CHECK_SECONDS)
 
     async def close(self) -> None:
         """No delivery comes after this returns."""
@@ -86,7 +84,7 @@ class Window:
 
     def _can_widen(self) -> bool:
         """Whether a new consumer would have more places than this one can use."""
-        moving = len(self.acks) - self.stuck_queues.held_up()
+        moving = len(self.acks) - self.destinations.held_up()
         blocked = len(self._in_window()) - moving
         # Replacing the consumer pauses deliveries, so wait until half of its places are blocked.
         usable = self._size - blocked if 2 * blocked >= self._size else self._size
@@ -99,19 +97,9 @@ class Window:
         # The budget is one place more than the window, so that a window of the largest requests
         # can be set aside too. A place holds a request, its reply, and the socket's copy of that.
         place = self.settings.max_request_bytes + 2 * self.settings.max_reply_bytes
-        by_memory = prefetch + 1 - math.ceil(self._bytes_held() / place)
+        held = sum(self.acks.open_sizes.values()) + 2 * self.destinations.reply_bytes()
+        by_memory = prefetch + 1 - math.ceil(held / place)
         return min(wanted, by_memory, prefetch + _MAX_SET_ASIDE - len(self.acks))
-
-    def _bytes_held(self) -> int:
-        """At most. A reply that is not being sent is taken to be as large as the limit allows."""
-        sending = [
-            lease
-            for queue, lease in self.reply_channels.leases.items()
-            if queue != self.settings.dead_queue and queue not in self.stuck_queues.names
-        ]
-        not_sending = len(self.acks) - sum(lease.holders for lease in sending)
-        replies = sum(lease.size for lease in sending) + not_sending * self.settings.max_reply_bytes
-        return sum(self.acks.open_sizes.values()) + 2 * replies
 
     async def _on_early_delivery(self, message: DeliveredMessage) -> None:
         # Only quorum queues count deliveries, and a classic queue's restart marks its whole backlog
