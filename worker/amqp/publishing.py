@@ -37,3 +37,16 @@ async def publish(channel: Channel, queue: str, body: bytes, properties: Basic.P
         if isinstance(error, PublishError):
             raise QueueNotFoundError(f"the queue {queue} does not exist") from None
         raise QueueFullError(f"the queue {queue} is full, or its node is down") from None
+
+
+def oldest_unconfirmed(channel: Channel) -> int | None:
+    """The delivery tag of the publish that has waited longest, or None if all are confirmed."""
+    # aiormq keeps each publish's future here until the broker answers, even if we have failed it.
+    return next(iter(channel.confirmations), None)
+
+
+def fail_unconfirmed(channel: Channel, error_type: type[Exception]) -> None:
+    """Make every waiting publish raise. The broker may still deliver those messages."""
+    for confirm in channel.confirmations.values():
+        if not confirm.done():
+            confirm.set_exception(error_type())

@@ -7,7 +7,7 @@ broker takes it back.
 import asyncio
 import dataclasses
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
@@ -23,8 +23,8 @@ from ..amqp.errors import (
     QueueNotFoundError,
     TooLargeError,
 )
-from ..amqp.letters import as_dead_letter
-from ..amqp.publishing import PERSISTENT, message_ids
+from ..amqp.letters import REPLAY_ID, as_dead_letter
+from ..amqp.publishing import PERSISTENT, SENT_AT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings
 from ..handler import Handler, Outcome
@@ -36,13 +36,13 @@ from ..observe.tracing import trace_context
 from .acks import Acks
 from .destinations import UnconfirmedError
 from .replies import Publisher
-from .waiting import seconds_waited
 
 # Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
 # is only one, to bound the memory that parsing takes.
 _large_requests = ThreadPoolExecutor(1, "large-requests")
 
 _SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)
+_MAX_PLAUSIBLE_WAIT_SECONDS = 7 * 24 * 60 * 60  # further off, the time is in another unit
 
 
 @dataclasses.dataclass(repr=False)
@@ -71,7 +71,7 @@ class Consumer:
                 trace_context(properties.headers) if properties.headers else {},
                 delivery.redelivered,
                 time.perf_counter(),
-                seconds_waited(properties.headers) if properties.headers else None,
+                _seconds_waited(properties.headers) if properties.headers else None,
                 properties.app_id,
                 properties.user_id,
             )
@@ -162,3 +162,13 @@ class Consumer:
                 await asyncio.sleep(delay)
             else:
                 return
+
+
+def _seconds_waited(headers: Mapping[str, object]) -> float | None:
+    sent_at_ms = headers.get(SENT_AT)
+    # A replayed dead letter still has the time of its first sending.
+    if not isinstance(sent_at_ms, int | float) or REPLAY_ID in headers:
+        return None
+    seconds = time.time() - sent_at_ms / 1000
+    # The caller's clock may be ahead of ours.
+    return max(0, seconds) if abs(seconds) < _MAX_PLAUSIBLE_WAIT_SECONDS else None

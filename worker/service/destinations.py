@@ -12,8 +12,8 @@ from typing import Final
 
 from aiormq import Channel
 
-from ..amqp.confirms import fail_unconfirmed, oldest_unconfirmed
 from ..amqp.connection import BrokerConnection
+from ..amqp.publishing import fail_unconfirmed, oldest_unconfirmed
 from ..config import Settings
 from .acks import Acks
 
