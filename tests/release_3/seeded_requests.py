@@ -1,7 +1,7 @@
-"""Requests of the kinds that release 3 added: `python seeded_requests.py [SEED COUNT]`.
+"""Requests of release 3's kinds: `python -m tests.release_3.seeded_requests [SEED COUNT]`.
 
 Every second one asks for the chat form, and most of the others for the compact markup.
-Any edit here invalidates replies.jsonl. README.md lists what is left out, and why.
+Any edit here invalidates both .jsonl files. README.md lists what is left out, and why.
 """
 
 import json
@@ -78,7 +78,7 @@ class _Contexts(release_2.Requests):
         return self.maybe(trusted_tools=self.sample(_TOOLS, self.randint(0, 2)))
 
 
-class _Conversations(_Contexts):
+class Conversations(_Contexts):
     """Each method that is named for a format gives a user's turn, an answer and a tool's use."""
 
     def block(self, *lines):
@@ -269,12 +269,15 @@ class _Conversations(_Contexts):
             ],
         )
 
-    def conversation(self):
-        """It ends on a user's turn, in a tool loop or on an answer."""
-        formats = [
+    def formats(self):
+        return [
             *(self.openai_chat, self.anthropic, self.responses, self.gemini, self.interactions),
             *(self.bedrock, self.langchain, self.vercel, self.vercel_ui, self.pydantic_ai),
         ]
+
+    def conversation(self):
+        """It ends on a user's turn, in a tool loop or on an answer."""
+        formats = self.formats()
         in_use = self.choice([*([one] for one in formats), formats])
         items = [{"role": "system", "content": self.text()}] if self.random() < 0.1 else []
         for number in range(self.randint(1, 2)):
@@ -294,7 +297,7 @@ class _Conversations(_Contexts):
 
 
 def json_lines(seed=3, count=200):
-    generator = _Conversations(seed)
+    generator = Conversations(seed)
     for number in range(count):
         yield json.dumps(generator.chat_request() if number % 2 else generator.context_request())
 
