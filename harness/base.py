@@ -1,12 +1,19 @@
 """What the tests can do to a broker, wherever it runs."""
 
 import base64
+import json
+import re
 from abc import ABC, abstractmethod
 from pathlib import Path
 
 import pika
 
 from harness.host import eventually, free_port
+
+
+def _binary(text: str) -> str:
+    """An Erlang expression for any text, with nothing in it to escape."""
+    return f'base64:decode("{base64.b64encode(text.encode()).decode()}")'
 
 
 class Broker(ABC):
@@ -42,26 +49,51 @@ class Broker(ABC):
 
     @abstractmethod
     def ctl(self, *arguments: str) -> str:
-        """Run rabbitmqctl."""
+        """Run rabbitmqctl. It takes over a second to start, so prefer `evaluate`."""
 
     @abstractmethod
     def check_alive(self) -> None:
         """Raise with the broker's last words if it has exited."""
 
+    def evaluate(self, expressions: str) -> str:
+        """Run Erlang on the broker, and return the last value as text."""
+        return self.ctl("eval", expressions)
+
+    def add_user(self, name: str, password: str) -> None:
+        self._administer("rabbit_auth_backend_internal:add_user", name, password)
+
+    def change_password(self, user: str, password: str) -> None:
+        self._administer("rabbit_auth_backend_internal:change_password", user, password)
+
+    def set_permissions(self, user: str, configure: str, write: str, read: str) -> None:
+        function = "rabbit_auth_backend_internal:set_permissions"
+        self._administer(function, user, "/", configure, write, read)
+
+    def set_policy(self, queue: str, definition: dict[str, object]) -> None:
+        pattern, priority = f"^{re.escape(queue)}$", "0"
+        policy = (queue, pattern, json.dumps(definition), priority, "all")
+        self._administer("rabbit_policy:parse_set", "/", *policy)
+
+    def _administer(self, function: str, *arguments: str) -> None:
+        """Call what rabbitmqctl would. Each such function takes the acting user's name last."""
+        self.evaluate(f"ok = {function}({', '.join(map(_binary, [*arguments, 'harness']))}).")
+
+    def close_connections(self) -> None:
+        self.evaluate('ok = rabbit_networking:close_all_connections("a test").')
+
     def save_new_queues(self) -> None:
         """RabbitMQ saves a new quorum queue's name after a delay. A kill before that loses it."""
-        self.ctl("eval", "[dets:sync(Table) || Table <- dets:all()].")
+        self.evaluate("[dets:sync(Table) || Table <- dets:all()].")
 
     def import_definitions(self, file: Path) -> None:
         """By content, since a container cannot see our files."""
-        encoded = base64.b64encode(file.read_bytes()).decode()
-        self.ctl("eval", f'ok = rabbit_definitions:import_raw(base64:decode("{encoded}")).')
+        self.evaluate(f"ok = rabbit_definitions:import_raw({_binary(file.read_text())}).")
 
     def suspend_queue(self, name: str, suspended: bool = True) -> None:
         """Freeze a queue's process, so that it confirms nothing, as if it had lost its quorum."""
         resource = f'rabbit_misc:r(<<"/">>, queue, <<"{name}">>)'
         act = f"sys:{'suspend' if suspended else 'resume'}(amqqueue:get_pid(Q))"
-        self.ctl("eval", f"{{ok, Q}} = rabbit_amqqueue:lookup({resource}), {act}.")
+        self.evaluate(f"{{ok, Q}} = rabbit_amqqueue:lookup({resource}), {act}.")
 
     def start(self) -> None:
         self.launch()

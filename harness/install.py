@@ -32,7 +32,7 @@ def rabbitmq_scripts() -> Path:
 
     folder = cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
-    # The tests and their chaos runs all start at once. One installs, and the others wait for it.
+    # The processes that run tests all start at once. One installs, and the others wait for it.
     with (folder / "rabbitmq.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         return _install_if_missing(folder)

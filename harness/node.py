@@ -25,6 +25,12 @@ class Erlang:
     scripts: Path
     environment: dict[str, str]
 
+    @property
+    def erl_call(self) -> Path:
+        """Erlang ships it beside epmd, but not every package links it into PATH."""
+        epmd = shutil.which("epmd", path=self.environment["PATH"])
+        return Path(epmd).resolve().with_name("erl_call")
+
 
 @contextmanager
 def private_erlang(scripts: Path) -> Iterator[Erlang]:
@@ -54,7 +60,7 @@ class Node(Broker):
     def __init__(self, erlang: Erlang, config: str = "", tls: dict[str, bytes] | None = None):
         super().__init__(config, tls)
         self.name = f"ibex{self.port}@localhost"
-        self._scripts = erlang.scripts
+        self._scripts, self._erl_call = erlang.scripts, erlang.erl_call
         self._folder = folder = Path(tempfile.mkdtemp(prefix="ibex-rabbitmq-"))
         self._process: subprocess.Popen[bytes] | None = None
         for name, pem in self._tls.items():
@@ -121,3 +127,15 @@ class Node(Broker):
         if done.returncode:
             raise RuntimeError(f"rabbitmqctl {arguments}: {done.stdout}{done.stderr}")
         return done.stdout
+
+    def evaluate(self, expressions: str) -> str:
+        """By erl_call, which takes milliseconds since it boots no Erlang VM."""
+        address = f"127.0.0.1:{self._environment['RABBITMQ_DIST_PORT']}"
+        command = [self._erl_call, "-address", address, "-R", "-e"]
+        line = f"{expressions}\n"
+        done = subprocess.run(
+            command, input=line, env=self._environment, capture_output=True, text=True
+        )
+        if not done.stdout.startswith("{ok, "):
+            raise RuntimeError(f"erl_call {expressions}: {done.stdout}{done.stderr}")
+        return done.stdout.removeprefix("{ok, ").removesuffix("}")

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from harness.warm import WarmProcess
 from worker.config import PREFIX
 
 FORMATTER = (sys.executable, "-m", "worker")
@@ -26,7 +27,11 @@ def environment(settings: Mapping[str, object]) -> dict[str, str]:
 
 class WorkerProcess:
     def __init__(
-        self, settings: Mapping[str, object], command: Sequence[str] = (*FORMATTER, "run")
+        self,
+        settings: Mapping[str, object],
+        command: Sequence[str] = (*FORMATTER, "run"),
+        *,
+        warm: bool = False,
     ) -> None:
         self.lines: list[str] = []
         self._events: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -34,14 +39,17 @@ class WorkerProcess:
         self._ended = False
         self.is_read = threading.Event()  # clear it, and the worker's log blocks
         self.is_read.set()
-        self.process = subprocess.Popen(
-            command,
-            env=environment(settings),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        if warm:
+            self.process = WarmProcess(command, environment(settings), merge_stderr=True)
+        else:
+            self.process = subprocess.Popen(
+                command,
+                env=environment(settings),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
@@ -90,4 +98,5 @@ class WorkerProcess:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop(signal.SIGKILL)
+        with self.process:
+            self.stop(signal.SIGKILL)

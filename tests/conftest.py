@@ -1,8 +1,8 @@
 import compileall
 import logging
+import os
 import signal
-from contextlib import ExitStack
-from subprocess import PIPE, STDOUT, Popen
+from pathlib import Path
 
 import pytest
 import trustme
@@ -27,40 +27,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # pika logs every attempt to reach a booting broker, which would bury a failing test's report.
 logging.getLogger("pika").setLevel(logging.CRITICAL)
 
-_BROKER_USED = pytest.StashKey[str]()
 
-
-def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "background(command): start it before the first test, and run this test last"
-    )
-
-
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.get_closest_marker("background") is not None)
+def pytest_xdist_auto_num_workers(config):
+    """More than there are cores, since many tests only wait. Each boots a broker of its own."""
+    paths = [Path(argument.partition("::")[0]) for argument in config.args]
+    if all(path.is_file() for path in paths):
+        return 0  # a few files are done sooner in this process, where a debugger works too
+    return min(os.cpu_count() + 2, 8)
 
 
 def pytest_sessionstart(session):
     # Under PYTHONDONTWRITEBYTECODE, each of the hundreds of processes would compile it afresh.
     compileall.compile_dir(session.config.rootpath / "worker", quiet=1)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _background_processes(request):
-    with ExitStack() as stack:
-        started = {}
-        for item in request.session.items:
-            if marker := item.get_closest_marker("background"):
-                process = Popen(marker.args[0], stdout=PIPE, stderr=STDOUT, text=True)
-                started[item] = stack.enter_context(process)
-                stack.callback(process.terminate)
-        yield started
-
-
-@pytest.fixture
-def background_process(request, _background_processes):
-    """The process that was started for this test's `background` marker."""
-    return _background_processes[request.node]
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +47,7 @@ def authority():
 
 
 @pytest.fixture(scope="session")
-def broker(authority, pytestconfig):
+def broker(authority):
     server = authority.issue_cert("127.0.0.1")
     tls = {
         "cacertfile": authority.cert_pem.bytes(),
@@ -77,7 +55,6 @@ def broker(authority, pytestconfig):
         "keyfile": server.private_key_pem.bytes(),
     }
     with running_broker(tls=tls) as running:
-        pytestconfig.stash[_BROKER_USED] = str(running)
         yield running
 
 
@@ -132,6 +109,13 @@ def proxy(broker):
         yield own
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if used := config.stash.get(_BROKER_USED, None):
+def pytest_runtest_call(item):
+    # A report is how a process that runs tests tells the one that prints the summary.
+    if used := item.funcargs.get("broker"):
+        item.user_properties.append(("broker", str(used)))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    for used in {dict(report.user_properties).get("broker") for report in reports} - {None}:
         terminalreporter.write_line(f"Broker: {used}")

@@ -1,25 +1,24 @@
-"""Each run has a broker of its own and spends long waiting, so it goes on beside other tests."""
+"""Small runs of the chaos benchmark, each on a broker of its own."""
 
 import sys
+from subprocess import PIPE, STDOUT, Popen
 
 import pytest
 
-
-def chaos(*options):
-    command = [sys.executable, "-m", "benchmarks", "chaos", "--nodes=1", "--requests=12000"]
-    return pytest.mark.background([*command, *options])
+CHAOS = [sys.executable, "-m", "benchmarks", "chaos", "--nodes=1", "--requests=12000"]
 
 
-@pytest.mark.parametrize(
-    "expected",
-    [
-        pytest.param("0 lost, 0 wrong", marks=chaos()),
-        pytest.param("0 wrong, 0 duplicated", marks=chaos("--rolling")),
-    ],
-)
+@pytest.mark.chaos
 @pytest.mark.timeout(600)
-def test_a_small_chaos_run(background_process, expected):
-    output, _ = background_process.communicate()
-    assert background_process.returncode == 0, output
+@pytest.mark.parametrize(
+    ("options", "expected"), [([], "0 lost, 0 wrong"), (["--rolling"], "0 wrong, 0 duplicated")]
+)
+def test_a_small_chaos_run(options, expected):
+    with Popen([*CHAOS, *options], stdout=PIPE, stderr=STDOUT, text=True) as run:
+        try:
+            output, _ = run.communicate()
+        finally:
+            run.terminate()  # a kill would leave its broker and workers running
+    assert run.returncode == 0, output
     assert expected in output
     assert "worker SIGTERM" in output

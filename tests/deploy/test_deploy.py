@@ -27,7 +27,7 @@ def test_worker_client_and_dlq_run_as_the_users_of_the_definitions(broker):
 
     broker.import_definitions(Path("deploy/definitions.json"))
     for user in ("worker", "caller", "dlq"):
-        broker.ctl("change_password", f"ibex-{user}", PASSWORD)
+        broker.change_password(f"ibex-{user}", PASSWORD)
 
     with BlockingFormatterClient(url("caller"), timeout=60) as client:
         with WorkerProcess({"amqp_url": url("worker")}) as worker:
@@ -96,7 +96,7 @@ def test_an_import_leaves_an_operators_policy_and_vhost_alone(broker, operators_
 
 def test_the_scaler_can_neither_read_nor_purge_requests(broker, operators_vhost):
     user = f"{operators_vhost}-scaler"
-    broker.ctl("change_password", user, PASSWORD)
+    broker.change_password(user, PASSWORD)
     url = f"amqp://{user}:{PASSWORD}@127.0.0.1:{broker.port}/{operators_vhost}"
     with pika.BlockingConnection(pika.URLParameters(url)) as scaler:
         for attempt in (scaler.channel().basic_get, scaler.channel().queue_purge):

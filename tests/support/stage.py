@@ -5,9 +5,8 @@ Every worker runs at debug level, and the test fails if its output holds a secre
 
 import http.client
 import json
-import re
 import signal
-import subprocess
+import sys
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ import pika
 
 from harness.host import eventually, free_port
 from harness.process import FORMATTER, WorkerProcess, environment
+from harness.warm import run_warm
 from worker.amqp.topology import queue_arguments
 from worker.config import Settings, load
 
@@ -82,7 +82,8 @@ class Stage:
     def worker(self, *, ready=True, command=(*FORMATTER, "run"), **settings):
         port = free_port()
         values = self.settings | {"log_level": "debug", "http_port": port} | settings
-        worker = self._cleanups.enter_context(WorkerProcess(values, command))
+        worker = WorkerProcess(values, command, warm=command[0] == sys.executable)
+        self._cleanups.enter_context(worker)
         worker.port = port
         self._workers.append(worker)
         if ready:
@@ -90,7 +91,7 @@ class Stage:
         return worker
 
     def declare_topology(self, **of_request_queue):
-        """Declare the queues as a worker would, without the second that it takes to run one."""
+        """Declare the queues as a worker would, without running one."""
         queues = queue_arguments(load(Settings, **self.settings))
         queues[self.queue] |= of_request_queue
         for queue, arguments in queues.items():
@@ -104,15 +105,15 @@ class Stage:
 
     def user(self, configure=".*", write=".*", read=".*"):
         """The URL of a new user, named as this stage's queue is."""
-        self.broker.ctl("add_user", self.queue, PASSWORD)
+        self.broker.add_user(self.queue, PASSWORD)
         self.permit(configure, write, read)
         return self.broker.url.replace("guest:guest", f"{self.queue}:{PASSWORD}")
 
     def permit(self, configure=".*", write=".*", read=".*"):
-        self.broker.ctl("set_permissions", self.queue, configure, write, read)
+        self.broker.set_permissions(self.queue, configure, write, read)
 
     def policy(self, queue, **definition):
-        self.broker.ctl("set_policy", queue, f"^{re.escape(queue)}$", json.dumps(definition))
+        self.broker.set_policy(queue, definition)
 
     @contextmanager
     def stuck(self, queue):
@@ -181,9 +182,8 @@ class Stage:
             eventually(lambda: not self._alarmed_at("0.6"), "the alarm to clear")
 
     def _alarmed_at(self, watermark):
-        """Set the watermark and read the alarms in one call, since each call boots an Erlang VM."""
         setting = f"vm_memory_monitor:set_vm_memory_high_watermark({watermark})"
-        return "memory" in self.broker.ctl("eval", f"{setting}, rabbit_alarm:get_alarms().")
+        return "memory" in self.broker.evaluate(f"{setting}, rabbit_alarm:get_alarms().")
 
     def __enter__(self):
         return self
@@ -206,13 +206,7 @@ def _close(connection):
 
 
 def run_command(*arguments, stdin=b"", **settings):
-    return subprocess.run(
-        [*FORMATTER, *map(str, arguments)],
-        input=stdin,
-        env=environment(settings),
-        capture_output=True,
-        timeout=120,
-    )
+    return run_warm([*FORMATTER, *map(str, arguments)], environment(settings), stdin)
 
 
 @contextmanager

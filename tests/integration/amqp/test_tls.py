@@ -30,7 +30,7 @@ def test_a_missing_client_certificate_is_named(stage, authority, url_for):
 def test_renewed_certificate_files_are_read_at_the_next_reconnect(stage, authority, url_for):
     worker = stage.worker(amqp_url=url_for(authority, authority))
     url_for(trustme.CA(), authority)
-    stage.broker.ctl("close_all_connections", "a test")
+    stage.broker.close_connections()
     assert "untrusted certificate" in worker.wait_for("broker.unreachable")["cause"]
     url_for(authority, authority)
     stage.reconnect()

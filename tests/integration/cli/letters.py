@@ -1,11 +1,11 @@
 """Put letters in a stage's dead queue, and run dlq commands on them."""
 
 import json
-import subprocess
 import time
 from contextlib import contextmanager
 
 from harness.process import environment
+from harness.warm import WarmProcess
 from tests.support.faults import patched
 from tests.support.stage import request
 
@@ -40,13 +40,9 @@ def ids(stage, *options):
 def started(stage, source, *arguments, **settings):
     """A dlq command, with `source` run in its process first."""
     command = [*patched(source)[:-1], "dlq", *arguments]
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, env=environment(stage.settings | settings), **pipes) as process:
-        try:
-            yield process
-            process.wait(60)
-        finally:
-            process.kill()
+    with WarmProcess(command, environment(stage.settings | settings)) as process:
+        yield process
+        process.wait(60)
 
 
 @contextmanager

@@ -168,13 +168,13 @@ def is_refused(stage, body, **fields):
 def test_purging_the_expired_letters_ends_an_outage_and_keeps_the_others(stage):
     # The broker retries a refused dead letter after 3 minutes. A queue reads this as it starts.
     retry = "application:set_env(rabbit, dead_letter_worker_publisher_confirm_timeout, {})."
-    stage.broker.ctl("eval", retry.format(500))
+    stage.broker.evaluate(retry.format(500))
     try:
         stage.declare_topology()
         stage.send(request(), expiration="0")
         stage.wait_for_depth(stage.dead, 1)
     finally:
-        stage.broker.ctl("eval", retry.format(180_000))
+        stage.broker.evaluate(retry.format(180_000))
     policies = json.loads(Path("deploy/definitions.json").read_text())["policies"]
     shipped = {policy["name"]: policy["definition"] for policy in policies}
     for queue, name in {stage.queue: "ibex-requests", stage.dead: "ibex-dead-letters"}.items():

@@ -189,7 +189,7 @@ def test_a_connection_that_died_while_the_loop_was_blocked_is_replaced(stage):
     async def call_twice():
         async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=60) as client:
             await client.format(request())
-            stage.broker.ctl("close_all_connections", "a test")
+            stage.broker.close_connections()
             return await client.format(request(1))
 
     stage.worker()

@@ -150,7 +150,7 @@ async def test_a_connection_that_the_broker_closes_is_logged_only_for_debugging(
     async with FormatterClient(stage.broker.url, queue=stage.queue, timeout=60) as client:
         call = asyncio.create_task(client.format(request()))
         await asyncio.to_thread(stage.wait_for_depth, stage.queue, 1)
-        await asyncio.to_thread(stage.broker.ctl, "close_all_connections", "a test")
+        await asyncio.to_thread(stage.broker.close_connections)
         with pytest.raises(ConnectionLostError):
             await call
     assert "CONNECTION_FORCED" in caplog.text

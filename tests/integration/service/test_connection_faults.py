@@ -10,7 +10,7 @@ from worker.client import BlockingFormatterClient
 
 
 def close_connections(broker):
-    broker.ctl("close_all_connections", "a test")
+    broker.close_connections()
 
 
 def restart(broker):
@@ -69,7 +69,7 @@ def test_a_peer_that_accepts_and_says_nothing_is_given_up_on(stage, proxy):
     proxy.listen()
     worker = stage.worker(command=impatient(connect=2), amqp_url=proxy.url)
     proxy.answer_new_connections(False)
-    close_connections(stage.broker)
+    stage.broker.close_connections()
     assert "did not answer" in worker.wait_for("broker.unreachable")["cause"]
     proxy.answer_new_connections(True)
     stage.reconnect()
@@ -116,10 +116,10 @@ def test_wrong_credentials_at_start_exit_with_one_line(stage, right, wrong, caus
 
 def test_credentials_refused_later_are_retried(stage):
     worker = stage.worker(amqp_url=stage.user())
-    stage.broker.ctl("change_password", stage.queue, "another")
-    close_connections(stage.broker)
+    stage.broker.change_password(stage.queue, "another")
+    stage.broker.close_connections()
     assert "password" in worker.wait_for("broker.unreachable")["cause"]
-    stage.broker.ctl("change_password", stage.queue, PASSWORD)
+    stage.broker.change_password(stage.queue, PASSWORD)
     stage.reconnect()
     assert stage.ask(request()).json["status"] == "ok"
 
@@ -143,9 +143,9 @@ def test_a_rotated_password_is_read_from_its_file_by_worker_and_client(
     monkeypatch.setenv("IBEX_CONTEXT_FORMATTER_AMQP_URL_FILE", str(file))
     with BlockingFormatterClient(queue=stage.queue, timeout=60) as client:
         client.format(request())
-        stage.broker.ctl("change_password", stage.queue, "another")
+        stage.broker.change_password(stage.queue, "another")
         file.unlink()
-        close_connections(stage.broker)
+        stage.broker.close_connections()
         assert "AMQP_URL_FILE: cannot be read" in worker.wait_for("broker.unreachable")["cause"]
         file.write_text(url.replace(PASSWORD, "another"))
         assert client.format(request()).status == "ok"

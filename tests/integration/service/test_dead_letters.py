@@ -136,7 +136,7 @@ def test_a_request_that_crashes_workers_ends_at_the_delivery_limit(stage):
 def test_the_broker_holds_a_dead_letter_until_its_queue_is_back(stage):
     # Its retries are minutes apart by default.
     retry = "application:set_env(rabbit, dead_letter_worker_publisher_confirm_timeout, 500)."
-    stage.broker.ctl("eval", retry)
+    stage.broker.evaluate(retry)
     stage.declare_topology()
     stage.channel.queue_delete(stage.dead)
     stage.send(request(), correlation_id="held")
