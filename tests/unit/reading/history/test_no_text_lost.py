@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.formats import ITEMS, TEXT
 from tests.support.replies import REQUEST_SCHEMA, reply_to
 from tests.support.strategies import json_values
-from worker.wire import history
+from worker.reading import history
 
 WORDS = st.from_regex(r"Zq[a-zé날 ]{0,8}X", fullmatch=True)
 
