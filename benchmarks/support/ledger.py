@@ -12,9 +12,10 @@ from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
 from worker.amqp.connection import BrokerConnection
-from worker.amqp.errors import FormatterError, translated_errors
+from worker.amqp.errors import translated_errors
 from worker.amqp.publishing import PERSISTENT, publish
 from worker.config import Settings
+from worker.errors import FormatterError
 
 # Keeps requests flowing during every fault, rather than all queued before the first.
 _MAX_UNANSWERED = 1000

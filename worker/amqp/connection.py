@@ -12,13 +12,8 @@ from aiormq.exceptions import AuthenticationError, InvalidFrameError, ProbableAu
 from yarl import URL
 
 from ..config import BrokerSettings, SettingsError
-from .errors import (
-    TRANSPORT_ERRORS,
-    AccessRefusedError,
-    ConnectionLostError,
-    FormatterError,
-    translate,
-)
+from ..errors import AccessRefusedError, ConnectionLostError, FormatterError
+from .errors import TRANSPORT_ERRORS, translate
 from .tasks import spawn
 from .transport import BatchingTransport
 

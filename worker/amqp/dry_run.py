@@ -9,8 +9,9 @@ import asyncio
 from aiormq import Channel
 from aiormq.exceptions import ChannelAccessRefused, ChannelPreconditionFailed
 
+from ..errors import AccessRefusedError, FormatterError
 from .connection import BrokerConnection
-from .errors import ALARM, AccessRefusedError, FormatterError, TooLargeError, translate
+from .errors import ALARM, TooLargeError, translate
 from .tasks import spawn
 
 _SMALLEST_SIZE_TRIED = 2**16

@@ -9,7 +9,7 @@ from aiormq import Channel
 from aiormq.exceptions import DeliveryError, PublishError
 from pamqp.commands import Basic
 
-from .errors import QueueFullError, QueueNotFoundError
+from ..errors import QueueFullError, QueueNotFoundError
 
 DIRECT_REPLY_TO: Final = "amq.rabbitmq.reply-to"
 DIRECT_REPLY_PREFIX: Final = f"{DIRECT_REPLY_TO}."

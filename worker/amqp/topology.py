@@ -11,7 +11,8 @@ from aiormq.exceptions import ChannelNotFoundEntity, ChannelPreconditionFailed
 from pamqp.common import FieldTable
 
 from ..config import PREFIX, Settings
-from .errors import FormatterError, QueueNotFoundError, translate
+from ..errors import FormatterError, QueueNotFoundError
+from .errors import translate
 
 KEEP_SECONDS: Final = 7 * 24 * 60 * 60  # dead letters, and replies that nobody reads
 _DELIVERY_LIMIT = 20

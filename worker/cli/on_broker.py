@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from ..amqp import lenient_frames
-from ..amqp.errors import FormatterError
 from ..config import Settings
+from ..errors import FormatterError
 from ..observe.logs import configure_logging, sink
 from .exits import Exit, Failure
 

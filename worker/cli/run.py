@@ -5,7 +5,7 @@ import sys
 import click
 
 from .. import config
-from ..amqp.errors import AccessRefusedError
+from ..errors import AccessRefusedError
 from ..observe.logs import log, sink
 from ..observe.redaction import describe_bug
 from ..service.main import SHARE_FOR_LOG, serve

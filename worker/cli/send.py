@@ -14,10 +14,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from .. import config
-from ..amqp.errors import FormatterError
 from ..amqp.tasks import spawn
 from ..client.reconnecting_rpc import ReconnectingRpc
 from ..client.rpc_request import RpcRequest
+from ..errors import FormatterError
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..wire.correlation import new_correlation_id
 from .exits import Exit, Failure

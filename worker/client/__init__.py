@@ -1,6 +1,6 @@
 """Call the workers from an upstream stage."""
 
-from ..amqp.errors import (
+from ..errors import (
     AccessRefusedError,
     ConnectionLostError,
     FormatterError,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
-from ..amqp.errors import ConnectionLostError, FormatterError
+from ..errors import ConnectionLostError, FormatterError
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
 from .reconnecting_rpc import ReconnectingRpc

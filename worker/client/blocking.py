@@ -8,8 +8,8 @@ import weakref
 from collections.abc import Mapping
 from typing import Self
 
-from ..amqp.errors import ConnectionLostError
 from ..config import BrokerSettings
+from ..errors import ConnectionLostError
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
 from .hidden_loop import HiddenLoop

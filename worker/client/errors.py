@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..amqp.errors import FormatterError
+from ..errors import FormatterError
 from ..formatting.types import Problem
 from ..wire.reply import REPLY, ErrorReply, FormatReply
 

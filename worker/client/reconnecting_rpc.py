@@ -3,17 +3,10 @@
 import asyncio
 
 from ..amqp.connection import backoff, current_urls
-from ..amqp.errors import (
-    ALARM,
-    AccessRefusedError,
-    ConnectionLostError,
-    FormatterError,
-    ReplyTimeoutError,
-    TooLargeError,
-    translated_errors,
-)
+from ..amqp.errors import ALARM, TooLargeError, translated_errors
 from ..amqp.tasks import spawn
 from ..config import BrokerSettings
+from ..errors import AccessRefusedError, ConnectionLostError, FormatterError, ReplyTimeoutError
 from ..wire.errors import too_large
 from ..wire.reply import write_refusal
 from .library_logs import quieten_aiormq

@@ -15,17 +15,16 @@ from pamqp.commands import Basic
 from yarl import URL
 
 from ..amqp.connection import BrokerConnection, on_close
-from ..amqp.errors import (
+from ..amqp.errors import TooLargeError, translated_errors
+from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, SENT_AT, publish
+from ..amqp.tasks import spawn
+from ..errors import (
     AccessRefusedError,
     ConnectionLostError,
     FormatterError,
     QueueFullError,
     QueueNotFoundError,
-    TooLargeError,
-    translated_errors,
 )
-from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, SENT_AT, publish
-from ..amqp.tasks import spawn
 from .rpc_request import RpcRequest
 
 # Long, because a caller may block its loop for as long as a model takes to answer.

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..amqp.errors import FormatterError
+from ..errors import FormatterError
 from ..reading.shape import history_key
 from ..wire.reply import FormatReply
 from .decoding import with_changes

@@ -13,11 +13,11 @@ from contextlib import asynccontextmanager
 from aiormq import Channel
 from aiormq.exceptions import AMQPChannelError, ChannelAccessRefused
 
-from ..amqp.errors import FormatterError, QueueFullError
 from ..amqp.letters import as_copy
 from ..amqp.publishing import publish
 from ..amqp.tasks import spawn
 from ..amqp.topology import KEEP_SECONDS, queue_arguments
+from ..errors import FormatterError, QueueFullError
 from .letter import DeadLetter
 from .session import DlqSession, confirmed_in_time
 

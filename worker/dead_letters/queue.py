@@ -14,8 +14,8 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 
 from ..amqp.connection import flush_acks
-from ..amqp.errors import FormatterError
 from ..config import Settings
+from ..errors import FormatterError
 from .letter import DeadLetter
 
 _MAX_PREFETCH = 2**16 - 1

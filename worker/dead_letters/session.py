@@ -10,8 +10,9 @@ from aiormq.exceptions import ChannelNotFoundEntity
 
 from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
-from ..amqp.errors import FormatterError, QueueNotFoundError, translated_errors
+from ..amqp.errors import translated_errors
 from ..config import Settings
+from ..errors import FormatterError, QueueNotFoundError
 from .queue import DeadQueue
 
 _CONFIRM_SECONDS = 60

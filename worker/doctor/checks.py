@@ -8,17 +8,11 @@ from yarl import URL
 
 from ..amqp.connection import BrokerConnection, address
 from ..amqp.dry_run import DryRun
-from ..amqp.errors import (
-    ALARM,
-    AccessRefusedError,
-    FormatterError,
-    QueueFullError,
-    QueueNotFoundError,
-    translated_errors,
-)
+from ..amqp.errors import ALARM, translated_errors
 from ..amqp.publishing import DIRECT_REPLY_PREFIX
 from ..amqp.topology import queue_arguments
 from ..config import PREFIX, Settings, misspelt_settings
+from ..errors import AccessRefusedError, FormatterError, QueueFullError, QueueNotFoundError
 from .probes import QueueState, inspect_queue, round_trip
 
 _ANSWER_SECONDS = 10

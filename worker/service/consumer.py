@@ -16,17 +16,12 @@ from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
 from ..amqp.connection import backoff
-from ..amqp.errors import (
-    TRANSPORT_ERRORS,
-    ConnectionLostError,
-    QueueFullError,
-    QueueNotFoundError,
-    TooLargeError,
-)
+from ..amqp.errors import TRANSPORT_ERRORS, TooLargeError
 from ..amqp.letters import REPLAY_ID, as_dead_letter
 from ..amqp.publishing import PERSISTENT, SENT_AT, message_ids
 from ..amqp.topology import prepare_queues
 from ..config import Settings
+from ..errors import ConnectionLostError, QueueFullError, QueueNotFoundError
 from ..handler import Handler, Outcome
 from ..observe.logs import log
 from ..observe.metrics import DeadLetterReason

@@ -13,9 +13,10 @@ from aiormq import Channel
 
 from ..amqp.connection import BrokerConnection, address, current_urls, flush_acks, on_close
 from ..amqp.dry_run import DryRun
-from ..amqp.errors import TRANSPORT_ERRORS, FormatterError, translate, translated_errors
+from ..amqp.errors import TRANSPORT_ERRORS, translate, translated_errors
 from ..amqp.topology import prepare_queues
 from ..config import Settings
+from ..errors import FormatterError
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug

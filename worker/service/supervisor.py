@@ -6,8 +6,8 @@ import itertools
 import time
 
 from ..amqp.connection import backoff
-from ..amqp.errors import AccessRefusedError, FormatterError
 from ..config import Settings
+from ..errors import AccessRefusedError, FormatterError
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug

@@ -10,9 +10,9 @@ from harness.host import eventually
 from tests.support.faults import impatient, on_marked_request, patched
 from tests.support.stage import NONCE, get, request
 from worker.amqp.connection import BrokerConnection
-from worker.amqp.errors import QueueFullError, QueueNotFoundError
 from worker.amqp.publishing import publish
 from worker.config import parse_urls
+from worker.errors import QueueFullError, QueueNotFoundError
 
 
 @pytest.mark.parametrize("queue_type", ["quorum", "classic"])
