@@ -12,7 +12,8 @@ from .formatting.assembly import Assembly, Rules, assemble
 from .formatting.forgery import Forgeries
 from .formatting.screening import OutOfRoomError, capped
 from .formatting.types import FormatWarning, InvalidRequestError, Problem
-from .messages.chat import format_chat
+from .messages.chat import chat_of
+from .messages.conversation import Conversation
 from .reading.known_fields import fields_at_fault
 from .reading.request import Request, RequestReader
 from .reading.shape import keys_of
@@ -105,7 +106,7 @@ class Handler:
         request, room = reader.read(), self.max_reply_bytes
         try:
             if reader.wants_chat:
-                return format_chat(request, self.rules, reader, room)
+                return chat_of(Conversation(request, self.rules, reader, room))
             return assemble(request, self.rules, reader.path_as_sent, room), None
         except InvalidRequestError as error:
             raise RefusalError.of("invalid_request", error.problems) from None

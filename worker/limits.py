@@ -5,7 +5,6 @@ from typing import Final
 MAX_REQUEST_BYTES: Final = 8 * 2**20
 MAX_REPLY_BYTES: Final = 15 * 2**20  # under RabbitMQ's default of 16 MiB
 MAX_ITEMS: Final = 10_000
-MAX_CHAT_PARTS: Final = 100_000  # in all messages, since the chat form keeps the place of each
 MAX_DEPTH: Final = 64
 MAX_TIMEOUT_SECONDS: Final = 7 * 24 * 60 * 60  # the broker bounds a message's expiration
 # A request within both of these takes under 100 ms, which an event loop can still spare.

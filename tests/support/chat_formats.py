@@ -50,8 +50,6 @@ TEXT_RESULTS = [
     {"role": "tool", "tool_call_id": "c", "content": {"content": [_PART, _RESOURCE]}},
     _anthropic(TEXT),
     _anthropic([_PART | {"citations": [{}]}, _PART, _IMAGE]),
-    _anthropic([{"type": "document", "source": {"type": "text", "data": TEXT}}]),
-    _anthropic([{"type": "search_result", "title": "a", "content": [_PART]}]),
     _anthropic([{"type": "tool_result", "content": TEXT}]),
     {"type": "function_call_output", "call_id": "c", "output": TEXT},
     {"type": "custom_tool_call_output", "output": [{"type": "input_text", "text": TEXT}]},
@@ -64,7 +62,6 @@ TEXT_RESULTS = [
     _bedrock({"text": TEXT}, {"image": {"format": "png"}}),
     _bedrock({"text": TEXT, "image": {"format": "png"}}),
     _anthropic([{"type": "web_search_tool_result", "content": TEXT}]),
-    _bedrock({"document": {"source": {"text": TEXT}}}),
     *_langchain("tool", tool_call_id="c", content=TEXT),
     *_langchain("tool", tool_call_id="c", content=[{"type": "text-plain", "text": TEXT}]),
     _vercel("text", TEXT),
@@ -90,7 +87,6 @@ DATA_RESULTS = [
     {"role": "tool", "tool_call_id": "c", "content": _DATA},
     {"role": "tool", "content": {"content": [], "structuredContent": _DATA}},
     {"role": "tool", "content": [_IMAGE, _DATA]},
-    _anthropic([{"type": "search_result", "title": TEXT, "source": TEXT, "content": []}]),
     {"type": "shell_call_output", "call_id": "c", "output": [{"stdout": TEXT}]},
     {"parts": [{"functionResponse": {"name": "f", "response": _DATA}}]},
     {"parts": [{"function_response": {"name": "f", "response": {"content": [_PART]}}}]},
@@ -102,6 +98,12 @@ DATA_RESULTS = [
     _vercel("error-json", [TEXT]),
     _vercel_ui(output=_DATA),
     _pydantic_ai("tool-return", _DATA, tool_name="f"),
+]
+
+PARSED_RESULTS = [
+    _anthropic([{"type": "document", "source": {"type": "text", "data": TEXT}}]),
+    _anthropic([{"type": "search_result", "title": TEXT, "source": TEXT, "content": [_PART]}]),
+    _bedrock({"document": {"source": {"text": TEXT}}}),
 ]
 
 USER_TURNS = [

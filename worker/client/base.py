@@ -11,7 +11,10 @@ from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
 from ..reading.shape import history_key
 from ..wire.correlation import new_correlation_id
-from .encoding import as_document, encode
+from ..wire.decoding import TOO_DEEP
+from .decoding import SentHistory
+from .encoding import Encoder, as_document
+from .errors import RequestRefusedError
 from .rpc_request import RpcRequest
 
 if TYPE_CHECKING:
@@ -28,6 +31,8 @@ _MAX_HEADERS_LENGTH = 3 * MAX_HEADER_LENGTH + 100
 
 class BaseClient:
     _local: "Handler | None" = None
+    _timeout: float = _DEFAULT_TIMEOUT
+    _app_id: str | None = None
 
     def __init__(
         self,
@@ -44,17 +49,13 @@ class BaseClient:
         self._settings = config.load(config.BrokerSettings, **given)
         self._timeout = _checked_timeout(timeout)
         self._app_id = None if app_id is None else _checked_app_id(app_id)
-        self._set_up()
-
-    def _set_up(self) -> None:
-        """Subclasses set up their state here, so that they need not repeat `__init__`."""
 
     @classmethod
     def local(cls) -> Self:
         """A client that formats in this process, with the worker's settings and no broker."""
         from ..handler import Handler  # other clients do not need the request parser
 
-        client = cls("amqp://unused", queue="unused")  # so that no broker setting is read
+        client = cls.__new__(cls)  # `__init__` would read the broker's settings
         client._local = Handler.from_settings(config.load(config.FormatSettings))
         return client
 
@@ -65,13 +66,23 @@ class BaseClient:
         trace_context: Mapping[str, str] | None,
         request_id: RequestId | None,
     ) -> RpcRequest:
-        document = as_document(request)
+        document, encoder = as_document(request), Encoder()
+        correlation_id = new_correlation_id(
+            None if request_id is None else _checked_request_id(request_id)
+        )
+        try:
+            body = encoder.encode(document)
+        except RecursionError:
+            refusal = RequestRefusedError("too_large", TOO_DEEP)
+            refusal.correlation_id = correlation_id
+            raise refusal from None
+        history = document.get(history_key(document))
         return RpcRequest(
-            encode(document),
+            body,
             self._timeout if timeout is None else _checked_timeout(timeout),
-            new_correlation_id(None if request_id is None else _checked_request_id(request_id)),
+            correlation_id,
             _headers(current_trace_context() if trace_context is None else trace_context),
-            document.get(history_key(document)),
+            SentHistory(history, body, encoder.used_up) if isinstance(history, list) else None,
             self._app_id,
         )
 

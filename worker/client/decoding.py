@@ -1,59 +1,90 @@
-"""Give the chat form's messages back as the caller's own kinds of object.
+"""Give messages back as the caller's own kinds of object.
 
-An object in which nothing changed is returned itself, and any other is copied. Where a value's JSON
-does not mirror it, as a set's does not, the changed JSON takes its place.
+An object in which nothing changed is returned itself, and any other is copied. Where a copy would
+not be sent as the changed JSON, as with a set or a field's serializer, that JSON takes its place.
 """
 
 import copy
-import dataclasses
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from operator import is_
 from typing import Any
 
 from pydantic import BaseModel
 
+from ..formatting.types import Step
+from ..reading.shape import history_key
+from ..wire.decoding import decode
+from .encoding import plain_json
+from .objects import attributes_of
 
-def with_changes(given: Any, sent: Any, returned: Any) -> Any:
-    """`sent` is `given` as JSON, and `returned` differs from that only in its strings and keys."""
-    if isinstance(sent, list):
+
+@dataclass(slots=True, repr=False)
+class SentHistory:
+    given: list[Any]
+    request_body: bytes
+    used_up: set[Step]
+
+    def restored(self, returned: list[Any]) -> list[Any]:
+        request = decode(self.request_body)
+        versions = zip(self.given, request[history_key(request)], returned, strict=True)
+        return [
+            given if sent == now and index not in self.used_up else _with_changes(given, sent, now)
+            for index, (given, sent, now) in enumerate(versions)
+        ]
+
+
+def _with_changes(given: Any, sent: Any, returned: Any) -> Any:
+    """`sent` is `given` as JSON, and `returned` is what became of that."""
+    if type(sent) is type(returned) is list:
         if isinstance(given, (list, tuple)) and len(given) == len(sent):
             return _sequence(given, sent, returned)
-    elif isinstance(sent, dict):
+    elif type(sent) is type(returned) is dict:
         if isinstance(given, Mapping) and len(given) == len(sent):
             return _mapping(given, sent, returned)
-        names = _attribute_names(given)
-        if all(key in returned and (key in names or sent[key] == returned[key]) for key in sent):
-            return _object(given, sent, returned, names)
+        if attributes := attributes_of(given):
+            return _object(given, sent, returned, attributes)
     # Sending an iterator has used it up.
     return given if sent == returned and not isinstance(given, Iterator) else returned
 
 
 def _sequence(given: list[Any] | tuple[Any, ...], sent: list[Any], returned: list[Any]) -> Any:
-    items = list(map(with_changes, given, sent, returned))
+    items = list(map(_with_changes, given, sent, returned))
     if all(map(is_, items, given)):
         return given
     return tuple(items) if isinstance(given, tuple) else items
 
 
 def _mapping(given: Mapping[Any, Any], sent: dict[str, Any], returned: dict[str, Any]) -> Any:
-    keys = list(map(with_changes, given, sent, returned))
-    values = list(map(with_changes, given.values(), sent.values(), returned.values()))
-    if all(map(is_, [*keys, *values], [*given, *given.values()])):
+    own_keys, members = dict(zip(sent, given, strict=True)), {}
+    for key, value in returned.items():
+        own = own_keys.get(key, key)
+        members[own] = _with_changes(given[own], sent[key], value) if key in sent else value
+    if sent.keys() == returned.keys() and all(map(is_, members.values(), given.values())):
         return given
-    changed = copy.copy(given) if isinstance(given, dict) else {}
+    if type(given) is dict or not isinstance(given, dict):
+        return members
+    changed = copy.copy(given)
     changed.clear()
-    changed.update(zip(keys, values, strict=True))
+    for key, value in members.items():  # a Counter's `update` would count them
+        changed[key] = value
     return changed
 
 
 def _object(
-    given: Any, sent: dict[str, Any], returned: dict[str, Any], names: Mapping[str, str]
+    given: Any, sent: dict[str, Any], returned: dict[str, Any], attributes: dict[str, str]
 ) -> Any:
     changes = {}
-    for key in sent.keys() & names.keys():
-        old = getattr(given, names[key])
-        if (new := with_changes(old, sent[key], returned[key])) is not old:
-            changes[names[key]] = new
+    for key in sent.keys() | returned.keys():
+        if key not in attributes or key not in returned:
+            if key not in returned or sent.get(key) != returned[key]:
+                return returned
+            continue
+        old = getattr(given, attributes[key])
+        if (new := _with_changes(old, sent.get(key), returned[key])) is not old:
+            if isinstance(given, BaseModel) and _has_a_serializer(old, sent.get(key)):
+                return returned
+            changes[attributes[key]] = new
     if not changes:
         return given
     if isinstance(given, BaseModel):
@@ -64,12 +95,6 @@ def _object(
     return changed
 
 
-def _attribute_names(given: object) -> dict[str, str]:
-    """By the key that each attribute is sent under."""
-    if isinstance(given, BaseModel):
-        fields = type(given).model_fields
-        declared = {field.serialization_alias or name: name for name, field in fields.items()}
-        return {name: name for name in given.model_extra or ()} | declared
-    if dataclasses.is_dataclass(given):
-        return {field.name: field.name for field in dataclasses.fields(given)}
-    return {}
+def _has_a_serializer(field: object, sent: object) -> bool:
+    written = plain_json(field)
+    return type(sent) is str if written is None else written != plain_json(sent)

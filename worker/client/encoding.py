@@ -1,36 +1,37 @@
 """Turn a caller's objects into a request body. What has no JSON form is refused, never a repr."""
 
 import base64
-import dataclasses
 import json
-import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import Enum
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
+import orjson
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from ..formatting.types import FormatRequest, Message, ToolCall, ToolResult
-from ..limits import MAX_DEPTH
+from ..formatting.types import FormatRequest, Place, Step, path_of
 from ..reading.memories import HOLDER_KEYS, TEXT_KEYS
 from ..reading.shape import history_key
+from .objects import PART_TYPES, attributes_of, for_type_of, unsent_by
 
 _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
-_A_MEMORY = re.compile(r"request(\.packed)?\.memories\[\d+\](\.hit|\.node)?")
 # Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
-_BINARY_KEYS = (".bytes", ".data", ".redactedContent", ".thought_signature", ".thoughtSignature")
-# Sent in place of a request too deep for Python to write, so that it gets the usual refusal.
-_TOO_DEEP = '{"metadata":' * (MAX_DEPTH + 1) + "null" + "}" * (MAX_DEPTH + 1)
+_BINARY_KEYS = ("bytes", "data", "redactedContent", "thought_signature", "thoughtSignature")
+_NO_OBJECTS = (
+    orjson.OPT_PASSTHROUGH_DATACLASS
+    | orjson.OPT_PASSTHROUGH_DATETIME
+    | orjson.OPT_PASSTHROUGH_SUBCLASS
+)
 
 
 def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
-    """The request's fields. Its history is listed afresh, since the chat form reads it again."""
+    """The request's fields. Its history is listed afresh, since a reply may return it."""
     if isinstance(request, FormatRequest):
-        fields = _fields(request)
+        fields = {name: getattr(request, name) for name in attributes_of(request) or ()}
         # Only options that are on are sent, since an older worker refuses one it does not know.
         options: dict[str, object] = {name: True for name in _OPTIONS if fields.pop(name)}
         if trusted := fields.pop("trusted_tools"):
@@ -49,23 +50,12 @@ def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
     return document
 
 
-def encode(document: dict[str, Any]) -> bytes:
+def plain_json(value: object) -> bytes | None:
+    """None unless it holds only JSON's own types. NaN is written as null."""
     try:
-        text = _as_json(document)
-    except RecursionError:
-        text = _TOO_DEEP
-    except ValueError as error:
-        if "depth exceeded" not in str(error):  # pydantic has a limit of its own
-            raise
-        text = _TOO_DEEP
-    return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
-
-
-def _as_json(document: dict[str, Any]) -> str:
-    try:
-        return json.dumps(document, ensure_ascii=False)
+        return orjson.dumps(value, option=_NO_OBJECTS)
     except TypeError:
-        return json.dumps(_plain(document, "request"), ensure_ascii=False)
+        return None
 
 
 def _is_mapping_or_pairs(request: object) -> bool:
@@ -74,49 +64,69 @@ def _is_mapping_or_pairs(request: object) -> bool:
     return isinstance(request, Iterable) and not isinstance(request, (str, bytes))
 
 
-def _plain(value: Any, path: str) -> Any:
-    if value is None or isinstance(value, (str, int, float)):
-        return value
-    if isinstance(value, Mapping):
-        return {_plain(key, path): _plain(member, f"{path}.{key}") for key, member in value.items()}
-    if isinstance(value, Enum):
-        return _plain(value.value, path)
-    if isinstance(value, Real):  # such as a reranker's NumPy score
-        return int(value) if isinstance(value, Integral) else float(value)
-    if isinstance(value, (bytes, bytearray)):
-        if path.endswith(_BINARY_KEYS):
-            return base64.b64encode(value).decode()
-        raise TypeError(f"{path} is bytes; decode it to a string")
-    if isinstance(value, BaseModel):
-        return _dumped(value, path)
-    if callable(value):
-        raise _no_json_form(value, path)
-    if dataclasses.is_dataclass(value):
-        return _plain(_as_on_the_wire(value), path)
-    if isinstance(value, Iterable):
-        items = [_plain(item, f"{path}[{index}]") for index, item in enumerate(value)]
-        return sorted(items, key=json.dumps) if isinstance(value, (set, frozenset)) else items
-    if callable(getattr(value, "dict", None)):  # such as the items of LangGraph's store
-        return _plain(value.dict(), path)
-    try:
-        return to_jsonable_python(value)  # dates, UUIDs, decimals, paths and the like
-    except PydanticSerializationError:
-        raise _no_json_form(value, path) from None
+class Encoder:
+    def __init__(self) -> None:
+        self.used_up: set[Step] = set()  # the index of each item that held an iterator
 
+    def encode(self, document: dict[str, Any]) -> bytes:
+        """Raises RecursionError if it is nested too deeply to write."""
+        # The worker must be told of a NaN, which orjson would hide among the nulls.
+        if (body := plain_json(document)) and b"null" not in body:
+            return body
+        try:
+            text = json.dumps(document, ensure_ascii=False)
+        except TypeError:
+            text = json.dumps(self._plain(document, ()), ensure_ascii=False)
+        return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its escape
 
-def _dumped(model: BaseModel, path: str) -> Any:
-    # LangChain keeps what a tool does not want a model to see in its message's artifact.
-    unsent = {"artifact"} if hasattr(model, "tool_call_id") else None
-    dump = partial(model.model_dump, by_alias=True, exclude_none=True, exclude=unsent)
-    try:
-        fields = dump(mode="json")
-    except ValueError:  # our own rules may know the value, and else they name its place
-        return _plain(dump(), path)
-    # Some tool classes dump their function as its repr.
-    for name, member in vars(model).items():
-        if callable(member) and isinstance(fields, dict) and name in fields:
-            raise _no_json_form(member, f"{path}.{name}")
-    return _with_nulls(model, fields) if _A_MEMORY.fullmatch(path) else fields
+    def _plain(self, value: Any, place: Place) -> Any:
+        if value is None or isinstance(value, (str, int, float)):
+            return value
+        plain = self._plain
+        if isinstance(value, Mapping):
+            return {plain(key, place): plain(item, (*place, key)) for key, item in value.items()}
+        if isinstance(value, Enum):
+            return plain(value.value, place)
+        if isinstance(value, Real):  # such as a reranker's NumPy score
+            return int(value) if isinstance(value, Integral) else float(value)
+        if isinstance(value, (bytes, bytearray)):
+            if place and place[-1] in _BINARY_KEYS:
+                return base64.b64encode(value).decode()
+            raise TypeError(f"{_path(place)} is bytes; decode it to a string")
+        if isinstance(value, BaseModel):
+            return self._dumped(value, place)
+        if callable(value):
+            raise _no_json_form(value, place)
+        if (attributes := attributes_of(value)) is not None:
+            fields = {key: getattr(value, name) for key, name in attributes.items()}
+            return plain(for_type_of(value, PART_TYPES) | fields, place)
+        if isinstance(value, Iterable):
+            self.used_up.update(place[1:2] if isinstance(value, Iterator) else ())
+            items = [plain(item, (*place, index)) for index, item in enumerate(value)]
+            return sorted(items, key=json.dumps) if isinstance(value, (set, frozenset)) else items
+        if callable(getattr(value, "dict", None)):  # such as the items of LangGraph's store
+            return plain(value.dict(), place)
+        try:
+            return to_jsonable_python(value)  # dates, UUIDs, decimals, paths and the like
+        except PydanticSerializationError:
+            raise _no_json_form(value, place) from None
+
+    def _dumped(self, model: BaseModel, place: Place) -> Any:
+        dump = partial(model.model_dump, by_alias=True, exclude_none=True, exclude=unsent_by(model))
+        try:
+            fields = dump(mode="json")
+        except ValueError as error:
+            if "depth exceeded" in str(error):  # pydantic has a limit of its own
+                raise RecursionError from None
+            return self._plain(dump(), place)  # our rules may know the value, or name its place
+        for name, member in vars(model).items():
+            # Some tool classes dump their function as its repr.
+            if callable(member) and isinstance(fields, dict) and name in fields:
+                raise _no_json_form(member, (*place, name))
+        match place:
+            case ("memories", _, *inner) | ("packed", "memories", _, *inner):
+                return _with_nulls(model, fields) if {*inner} <= {*HOLDER_KEYS} else fields
+        return fields
 
 
 def _with_nulls(memory: object, fields: Any) -> Any:
@@ -132,31 +142,11 @@ def _with_nulls(memory: object, fields: Any) -> Any:
     return nulls | fields | held
 
 
-def _no_json_form(value: object, path: str) -> TypeError:
+def _no_json_form(value: object, place: Place) -> TypeError:
     remedy = "for a tool, pass its JSON schema" if callable(value) else "pass a string or a dict"
     kind = "class" if isinstance(value, type) else type(value).__name__
-    return TypeError(f"{path} is a {kind}, which has no JSON form; {remedy}")
+    return TypeError(f"{_path(place)} is a {kind}, which has no JSON form; {remedy}")
 
 
-def _as_on_the_wire(value: Any) -> dict[str, Any]:
-    match value:
-        case Message():
-            return {"role": value.role, "content": value.content, "name": value.speaker or None}
-        case ToolCall():
-            return {
-                "type": "tool_use",
-                "id": value.id,
-                "name": value.name,
-                "input": value.arguments,
-            }
-        case ToolResult():
-            labels = {"tool_use_id": value.id, "name": value.name, "is_error": value.failed}
-            return {"type": "tool_result", "content": value.content, **labels}
-    fields = _fields(value)
-    if "part_kind" in fields:  # Pydantic AI's metadata, like LangChain's artifact, is for no model
-        fields.pop("metadata", None)
-    return fields
-
-
-def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+def _path(place: Place) -> str:
+    return path_of(("request", *place))

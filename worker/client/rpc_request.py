@@ -1,15 +1,13 @@
 """A request that is ready to send, and how its reply is read."""
 
-import json
 import math
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FormatterError
-from ..reading.shape import history_key
 from ..wire.reply import FormatReply
-from .decoding import with_changes
+from .decoding import SentHistory
 from .errors import RequestRefusedError, read_reply
 
 # Under overload, each request leaves the queue just before it would expire. The rest of the
@@ -23,7 +21,7 @@ class RpcRequest:
     timeout: float
     correlation_id: str
     headers: dict[str, Any]
-    history: Any = None  # the caller's own objects
+    history: SentHistory | None = None
     app_id: str | None = None
     made_at: float = field(default_factory=time.monotonic)
 
@@ -43,7 +41,6 @@ class RpcRequest:
             failure.correlation_id = self.correlation_id
             raise
         reply._correlation_id = self.correlation_id
-        if reply.chat and isinstance(self.history, list):
-            sent, messages = json.loads(self.body), reply.chat.messages
-            messages[:] = with_changes(self.history, sent[history_key(sent)], messages)
+        if reply.chat and self.history:
+            reply.chat.messages[:] = self.history.restored(reply.chat.messages)
         return reply

@@ -13,21 +13,12 @@ from .compact import CompactMarkup
 from .forgery import KNOWN_FORGERIES, Forgeries
 from .history import TurnWriter
 from .manifest import build_manifest
-from .markup import ITEM_SEPARATOR, Markup
+from .markup import ITEM_SEPARATOR, SECTION_SEPARATOR, Markup
 from .memories import screened_in_order
 from .nonce import DEFAULT_NONCE_BYTES, MIN_SECRET_LENGTH, NONCE_RULE, valid_nonce
-from .screening import Screen, capped
+from .screening import Screen
 from .tools import write_tools
-from .types import (
-    FormatRequest,
-    FormatWarning,
-    InvalidRequestError,
-    Manifest,
-    Place,
-    Problem,
-    SectionName,
-    path_of,
-)
+from .types import FormatRequest, FormatWarning, Manifest, Place, SectionName, path_of
 
 
 @dataclass(slots=True, frozen=True)
@@ -48,13 +39,27 @@ class Rules:
 
 @dataclass(slots=True, repr=False)
 class Assembly:
-    """A context's sections. Only the library joins them: a reply encodes each by itself."""
+    """What one request came to. It has no sections where the caller's messages are returned."""
 
     sections: dict[SectionName, str]
     nonce: str
     written_memories: list[str]
     warnings: list[FormatWarning]
     manifest: Manifest | None = None
+
+    @property
+    def context(self) -> str:
+        return SECTION_SEPARATOR.join(self.sections.values())
+
+
+def nonce_and_screen(request: FormatRequest, rules: Rules, room: float) -> tuple[str, Screen]:
+    injected = valid_nonce(request.nonce)
+    nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
+    findable = nonce if injected or len(nonce) < MIN_SECRET_LENGTH else None
+    screen = Screen(findable, rules.harden or request.harden, rules.forgeries, room)
+    if not injected and request.nonce not in (None, ""):
+        screen.refuse(("nonce",), NONCE_RULE)
+    return nonce, screen
 
 
 def assemble(
@@ -64,13 +69,7 @@ def assemble(
     max_length: float = math.inf,
 ) -> Assembly:
     """Raises `InvalidRequestError`, or `OutOfRoomError`. Findings name places with `path_of`."""
-    injected = valid_nonce(request.nonce)
-    nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
-    is_long = len(nonce) >= MIN_SECRET_LENGTH
-    findable = nonce if injected or not is_long else None
-    screen = Screen(findable, rules.harden or request.harden, rules.forgeries, max_length)
-    if not injected and request.nonce not in (None, ""):
-        screen.refuse(("nonce",), NONCE_RULE)
+    nonce, screen = nonce_and_screen(request, rules, max_length)
     markup: Markup | CompactMarkup
     if is_compact := rules.compact or request.compact:
         markup = CompactMarkup(nonce, rules.forgeries)
@@ -84,10 +83,7 @@ def assemble(
     history = turns.write(request.recent_messages or ())
     memories = screened_in_order(request.packed.memories if request.packed else (), screen)
     tools = write_tools(request.tool_schemas or [], screen)
-    if screen.problems:
-        raise InvalidRequestError([Problem(path_of(place), why) for place, why in screen.problems])
-    if screen.fields_with_nonce and (is_long or screen.tags_are_live):
-        screen.warn("nonce_exposed")
+    warnings = screen.conclude(path_of)
 
     written = markup.memories(memories)
     # Blocks are announced even with no directive: its lookup may have failed upstream.
@@ -101,9 +97,7 @@ def assemble(
         "tools": screen.settle_tags(tools),
     }
     present = {name: section for name, section in locked_order.items() if section}
-    assembly = Assembly(present, nonce, written, [])
-    for code, place in capped(screen.warnings) if screen.warnings else ():
-        assembly.warnings.append(FormatWarning(code, path_of(place) or None))
+    assembly = Assembly(present, nonce, written, warnings)
     if request.manifest:
         assembly.manifest = build_manifest(present, notice, memories, written, markup.opener)
     return assembly

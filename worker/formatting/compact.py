@@ -1,7 +1,7 @@
 """The compact markup: lines of JSON between two tags."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final
 
 from .forgery import Forgeries
@@ -33,6 +33,9 @@ class CompactMarkup:
 
     def memories(self, memories: Sequence[ScoredMemory]) -> list[str]:
         return quote_each(list(map(_fields_of, memories)), self._forgeries)
+
+    def block_of(self, lines: Iterable[str]) -> str:
+        return self.opener + "\n".join(lines) + self.closer
 
     def result(self, _result_id: str, output: str) -> str:
         return self.opener + quote_result(output, self._forgeries, self._is_json) + self.closer

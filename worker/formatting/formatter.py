@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from .assembly import Assembly, Rules, assemble
 from .forgery import KNOWN_FORGERIES, Forgeries
-from .markup import SECTION_SEPARATOR, check_notice
+from .markup import check_notice
 from .nonce import DEFAULT_NONCE_BYTES, MAX_NONCE_BYTES, stand_in_nonce
 from .types import FormatRequest, FormattedContext, PackedMemories, ScoredMemory
 
@@ -43,7 +43,7 @@ class ContextFormatter:
         """
         assembly = self._assemble(request)
         return FormattedContext(
-            SECTION_SEPARATOR.join(assembly.sections.values()),
+            assembly.context,
             assembly.nonce,
             len(assembly.written_memories),
             tuple(assembly.warnings),

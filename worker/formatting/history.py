@@ -36,8 +36,17 @@ class TurnWriter:
         self._unindented = 0  # where the pieces start that `harden` has yet to indent
 
     def write(self, messages: Iterable[Message]) -> str:
+        self._write_turns(enumerate(messages))
+        return "".join(self._pieces[:-1])
+
+    def check(self, message: Message, number: int) -> None:
+        """Only raise the warnings that writing it would."""
+        self._write_turns([(number, message)])
+        self._pieces, self._unindented = [], 0
+
+    def _write_turns(self, numbered: Iterable[tuple[int, Message]]) -> None:
         pieces = self._pieces
-        for self._turn, message in enumerate(messages):
+        for self._turn, message in numbered:
             role, content = message.role, message.content
             if type(role) is not str or role not in _COMMON_ROLES:
                 role = role.strip() if isinstance(role, str) else role
@@ -56,7 +65,6 @@ class TurnWriter:
             if self._screen.harden:
                 self._indent()
             pieces.append(ITEM_SEPARATOR)
-        return "".join(pieces[:-1])
 
     def _uncommon_role(self, role: str) -> str:
         place = ("recent_messages", self._turn, "role")

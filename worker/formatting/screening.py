@@ -1,12 +1,13 @@
 """Check each of a request's strings, and collect what one assembly has to say about them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import countOf
 from typing import Any, Final, TypeGuard, TypeVar
 
 from . import forgery, text
 from .forgery import Forgeries, Imitations
-from .types import Place, Step, WarningCode
+from .nonce import MIN_SECRET_LENGTH
+from .types import FormatWarning, InvalidRequestError, Place, Problem, Step, WarningCode
 
 MAX_FINDINGS: Final = 100
 
@@ -112,6 +113,16 @@ class Screen:
     def tags_are_live(self) -> bool:
         """Whether text outside the memories holds both a tag and the nonce."""
         return bool(self._fields_with_tag - {"memories"} and self.fields_with_nonce - {"memories"})
+
+    def conclude(self, path_of: Callable[[Place], str]) -> list[FormatWarning]:
+        """Call once every string is checked. Raises `InvalidRequestError` if any was refused."""
+        if self.problems:
+            raise InvalidRequestError([Problem(path_of(at), why) for at, why in self.problems])
+        is_secret = len(self._nonce or "") >= MIN_SECRET_LENGTH
+        if self.fields_with_nonce and (is_secret or self.tags_are_live):
+            self.warn("nonce_exposed")
+        found = capped(self.warnings) if self.warnings else []
+        return [FormatWarning(code, path_of(place) or None) for code, place in found]
 
     def settle_tags(self, section: str) -> str:
         """Escape tags that may quote the nonce. Refusing would fail every later turn."""

@@ -27,7 +27,7 @@ _PROBLEM_BY_TYPE = {
 
 
 class Cursor:
-    """An error leaves `path` where it was raised, for `attempt` to report."""
+    """On an error `path` is not unwound, so `attempt` can report it."""
 
     def __init__(self, document: Json) -> None:
         self.document = document
@@ -35,6 +35,9 @@ class Cursor:
         self.warnings: list[tuple[WarningCode, Place]] = []
         self._problems: list[Problem] = []
         self._code: ErrorCode = "invalid_request"
+
+    def place(self, *keys: Step) -> Place:
+        return (*self.path, *keys)
 
     def within(self, key: str, read: Callable[..., _T], *arguments: Any) -> _T:
         self.path.append(key)
@@ -53,13 +56,13 @@ class Cursor:
         del path[-2:]
         return results
 
-    def fill_in(
-        self, place: list[Step], items: list[Any], read: Callable[[Any], _T], known: list[Any]
+    def read_remaining(
+        self, place: list[Step], items: list[Any], read: Callable[[Any], _T], results: list[Any]
     ) -> None:
-        """Read each item that is still None in `known`, going on after an error to find others."""
+        """Read each item that is still None in `results`. After an error, go on to find others."""
         for index, item in enumerate(items):
-            if known[index] is None and len(self._problems) < MAX_FINDINGS:
-                known[index] = self.attempt([*place, index], read, item)
+            if results[index] is None and len(self._problems) < MAX_FINDINGS:
+                results[index] = self.attempt([*place, index], read, item)
 
     def attempt(self, place: list[Step], read: Callable[..., _T], *arguments: Any) -> _T | None:
         self.path = place
@@ -82,18 +85,13 @@ class Cursor:
             self.warnings.append((code, place))
 
     def warn_omitted(self, *keys: str) -> None:
-        self.warn("part_omitted", (*self.path, *keys))
+        self.warn("part_omitted", self.place(*keys))
 
-    def holder_of(self, place: Place) -> tuple[Any, Step]:
-        """The list or object that holds the value at `place`, and its key there."""
-        holder: Any = None
+    def value_at(self, place: Place) -> Any:
         value: Any = self.document
         for key in place:
-            holder = value
-            if type(holder) is dict and holder.get(key) is None:
-                key = first_key(holder, spellings(key)) or key
-            value = holder[key]
-        return holder, key
+            value = value[key]
+        return value
 
     def as_sent(self, steps: Iterable[Step]) -> Place:
         """A place, with each key spelt as the request spelt it."""

@@ -24,7 +24,7 @@ from .cursor import check_length
 from .history.formats import new_reader, place_in_item
 from .lost_text import refuse_lost_text, unread
 from .shape import Json, Shape, history_key, shown, validated
-from .usual_forms import usual_memory, usual_turn, usual_turn_with_place
+from .usual_forms import usual_memory, usual_turn
 
 _NONCE_FOR_CHAT = (
     "is required with chat, since it must last as long as the conversation;"
@@ -114,8 +114,11 @@ class RequestReader:
         plain.directive = (
             directive if type(directive) is str else at.attempt([], self._directive, directive)
         )
-        self.items = request.recent_messages or []
-        plain.recent_messages = self._turns_with_places() if self.wants_chat else self._turns()
+        self.items = at.document[self._history_key] if request.recent_messages else []
+        warned = len(at.warnings)
+        plain.recent_messages = self._turns()
+        if self.wants_chat:  # which returns every part, so none of the history is omitted
+            del at.warnings[warned:]
         plain.packed = PackedMemories(self._read_memories(request, attribute_names))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
         if self.wants_chat and not request.nonce:
@@ -141,23 +144,12 @@ class RequestReader:
         return path_of(self.at.as_sent(place))
 
     def _turns(self) -> list[Message]:
-        return self._read_other_turns(list(map(usual_turn, self.items)))
-
-    def _turns_with_places(self) -> list[Message]:
-        """The chat form returns every part, so nothing in the history is warned of as omitted."""
-        at, earlier = self.at, list(self.at.warnings)
-        key, at.keeps_places = self._history_key, True
-        usual = [usual_turn_with_place(item, (key, n)) for n, item in enumerate(self.items)]
-        turns = self._read_other_turns(usual)
-        at.keeps_places, at.warnings = False, earlier
-        return turns
-
-    def _read_other_turns(self, usual: list[Any]) -> list[Message]:
+        usual: list[Any] = list(map(usual_turn, self.items))
         self._item_of_turn = range(len(usual))
         if all(usual):
             return usual
         by_item = [turn and [turn] for turn in usual]
-        self.at.fill_in([self._history_key], self.items, self.at.turns, by_item)
+        self.at.read_remaining([self._history_key], self.items, self.at.turns, by_item)
         self._item_of_turn = [index for index, turns in enumerate(by_item) for _ in turns or ()]
         return [turn for turns in by_item for turn in turns or ()]
 
@@ -204,7 +196,7 @@ class RequestReader:
         )
         if not all(known):
             reader = memories.MemoryReader(self.at, attribute_names)
-            self.at.fill_in(self._memories_place, items, reader.read, known)
+            self.at.read_remaining(self._memories_place, items, reader.read, known)
         return known
 
     def _unpacked(self, request: Request) -> list[Any]:

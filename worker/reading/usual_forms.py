@@ -6,8 +6,7 @@ checks that both ways agree. They are here for speed alone: a shape costs severa
 
 from typing import Any
 
-from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
-from .history.found import found_at
+from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
@@ -41,17 +40,6 @@ def usual_turn(item: Any) -> Message | None:
             return None
         parts.append(ToolCall(name, arguments, call_id))
     return Message(role, parts)
-
-
-def usual_turn_with_place(item: Any, place: Place) -> Message | None:
-    """As `usual_turn`, for the chat form. A user's or a tool's text is always in `content`."""
-    turn = usual_turn(item)
-    if turn and (text := item.get("content")):
-        if isinstance(turn.content, str) and turn.role != "assistant":
-            turn.content = found_at(text, (*place, "content"))
-        elif isinstance(result := turn.content[0], ToolResult):
-            result.content = found_at(text, (*place, "content"))
-    return turn
 
 
 def usual_memory(item: Any) -> ScoredMemory | None:

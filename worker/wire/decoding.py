@@ -4,7 +4,7 @@ import json
 import math
 from contextlib import suppress
 from encodings import aliases, normalize_encoding
-from typing import Any
+from typing import Any, Final
 
 from ..limits import MAX_DEPTH
 from .errors import RefusalError
@@ -19,7 +19,7 @@ _NOT_TEXT = (
     " that content_encoding does not name, or it is wrapped in a protocol's own envelope"
 )
 _REPEATED_KEY = "an object has the same key twice, so one value would be lost"
-_TOO_DEEP = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
+TOO_DEEP: Final = f"the request is nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
 class TooManyValuesError(Exception):
@@ -33,7 +33,7 @@ def decode(
     if not isinstance(document, dict):
         raise RefusalError("invalid_request", _not_an_object(document))
     if (values := count_values(document, MAX_DEPTH)) is None:
-        raise RefusalError("too_large", _TOO_DEEP)
+        raise RefusalError("too_large", TOO_DEEP)
     if values > max_values:
         raise TooManyValuesError
     return document
@@ -72,7 +72,7 @@ def _parse(text: str) -> object:
     except RepeatedKeyError:
         raise RefusalError("invalid_request", _REPEATED_KEY) from None
     except RecursionError:
-        raise RefusalError("too_large", _TOO_DEEP) from None
+        raise RefusalError("too_large", TOO_DEEP) from None
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         cause = f"{error.msg.removesuffix(' at')} at its {place}"

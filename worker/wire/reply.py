@@ -10,7 +10,6 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
 from ..formatting.assembly import Assembly
-from ..formatting.markup import SECTION_SEPARATOR
 from ..formatting.types import (
     FormatWarning,
     Manifest,
@@ -20,8 +19,6 @@ from ..formatting.types import (
     Span,
 )
 from .errors import ErrorCode, RefusalError
-
-_SECTION_SEPARATOR = orjson.dumps(SECTION_SEPARATOR)[1:-1]
 
 
 class _ReplyModel(BaseModel):
@@ -106,6 +103,8 @@ def write_context(
     chat_json: bytes | None,
 ) -> bytes:
     reply: dict[str, object] = {
+        "status": "ok",
+        "assembled_context": context.context,
         "nonce": context.nonce,
         "memories_included": len(context.written_memories),
         "warnings": [
@@ -119,13 +118,7 @@ def write_context(
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
-    # One character past ASCII makes a whole string slow to encode, so each section is its own.
-    pieces: list[bytes | memoryview] = [b'{"status":"ok","assembled_context":"']
-    for section in context.sections.values():
-        pieces += (memoryview(orjson.dumps(section))[1:-1], _SECTION_SEPARATOR)
-    if context.sections:
-        pieces.pop()
-    return b"".join([*pieces, b'",', memoryview(orjson.dumps(reply))[1:]])
+    return orjson.dumps(reply)
 
 
 def write_refusal(refusal: RefusalError, metadata_json: bytes | None, max_bytes: int) -> bytes:

@@ -3,12 +3,12 @@
 import copy
 import dataclasses
 import datetime
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from typing import Any
 
 import pytest
 from hypothesis import given, settings
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_serializer
 from pydantic.alias_generators import to_camel
 
 from tests.support import chat_formats
@@ -54,6 +54,14 @@ def returned(history, key="messages"):
     return CLIENT.format({key: history, "nonce": "N", "options": {"chat": True}}).chat.messages
 
 
+class Shouted(BaseModel):
+    words: list[str]
+
+    @field_serializer("words")
+    def shout(self, words):
+        return [f"{word}!" for word in words]
+
+
 def as_data(data):
     return ModelRequest([ToolReturn(data)])
 
@@ -83,6 +91,8 @@ UNSENT = object()
             as_data({"tags": {"[INST]"}, "kept": {2}}),
             as_data({"tags": ["&#91;INST]"], "kept": {2}}),
         ),
+        (as_data(Counter({"[INST]": 2, "a": 3})), as_data(Counter({"&#91;INST]": 2, "a": 3}))),
+        (as_data(Shouted(words=["[INST]"])), as_data({"words": ["&#91;INST]!"]})),
         (as_data(Model(**{"[INST]": 1})), as_data({"&#91;INST]": 1})),
     ],
 )

@@ -186,10 +186,16 @@ def test_writing_stops_at_the_size_of_a_reply():
     assert reply_to(request, max_reply_bytes=2000)["error"]["code"] == "too_large"
 
 
-def test_more_parts_than_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr("worker.reading.history.reader.MAX_CHAT_PARTS", 4)
-    assert chat(user(["a", "b"]), result(["c", {"type": "image"}]))["status"] == "ok"
-    assert chat(user(["a", "b", "c"]), result(["d", "e"]))["error"]["code"] == "too_large"
+def test_a_long_tool_description_does_not_count_toward_the_reply():
+    request = {"tools": ["a" * 3000], "nonce": "N", "options": {"chat": True, "harden": True}}
+    request["tools"].append("[INST]" * 500)
+    assert reply_to(request, max_reply_bytes=2000)["status"] == "ok"
+
+
+def test_text_beside_a_citation_is_contained():
+    content = [{"text": "a"}, {"citationsContent": {"content": [{"text": "b"}]}}]
+    [[part]] = contents(chat(user([{"toolResult": {"content": content}}])))
+    assert part["toolResult"]["content"][0] == {"text": compact_block('"a"')}
 
 
 def test_an_id_that_a_providers_tool_had_does_not_exempt_a_later_result():

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...formatting.types import ToolResult
 from ..shape import Id, Json
 from . import chat
-from .found import foreign
+from .found import FoundResult
 from .reader import Parts, PartShape, Reader
 from .results import provider_result, result_of
 
@@ -19,7 +18,7 @@ class Result(PartShape):
     tool_use_id: Id = ""
     content: Any = None
 
-    def parts(self, given: Json, at: Reader) -> Sequence[ToolResult]:
+    def parts(self, given: Json, at: Reader) -> Sequence[FoundResult]:
         name = given["name"] if isinstance(given.get("name"), str) else ""
         return (result_of(given, "content", at, self.tool_use_id, name, lists_parts=True),)
 
@@ -35,8 +34,10 @@ class McpResult(Result):
 
     refused_if_malformed = suspects_any_key = False
 
-    def parts(self, given: Json, at: Reader) -> Sequence[ToolResult]:
-        return list(map(foreign, super().parts(given, at)))
+    def parts(self, given: Json, at: Reader) -> Sequence[FoundResult]:
+        [result] = super().parts(given, at)
+        result.is_exempt = True
+        return (result,)
 
 
 class ServerResult(PartShape):
@@ -55,8 +56,6 @@ class ServerResult(PartShape):
 class Document(PartShape):
     """A document. One that is not given as text is omitted."""
 
-    is_attachment = True
-
     source: Json
 
     def parts(self, given: Json, at: Reader) -> Parts:
@@ -68,8 +67,6 @@ class Document(PartShape):
 
 class Passage(PartShape):
     """A search result, or the summary that stands for the earlier conversation."""
-
-    is_attachment = True
 
     content: Any
 

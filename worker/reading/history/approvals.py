@@ -2,13 +2,14 @@
 
 from ..cursor import as_text
 from ..shape import Id, Json
-from .found import ForeignResult
+from .found import FoundResult
 from .reader import Parts, PartShape, Reader
 
 
-def denial(answer: object, call_id: str, name: str = "") -> ForeignResult:
+def denial(answer: object, at: Reader, call_id: str, name: str = "") -> FoundResult:
     reason = answer.get("reason") if isinstance(answer, dict) else None
-    return ForeignResult(as_text(reason, "reason") or "denied", call_id, name, failed=True)
+    text = as_text(reason, "reason") or "denied"
+    return FoundResult(text, call_id, name, failed=True, place=at.place(), is_exempt=True)
 
 
 def is_denial(answer: object) -> bool:
@@ -38,10 +39,10 @@ class Response(PartShape):
         if is_denial(given):
             request = self.approval_id or self.approval_request_id
             call_id = at.call_by_approval.get(request, request)
-            at.foreign_calls.add(call_id)
+            at.exempt_calls.add(call_id)
             if not _failure_follows(call_id, at):
-                return (denial(given, call_id),)
-        return () if at.keeps_places else at.omitted(self.type)  # there is nothing to contain
+                return (denial(given, at, call_id),)
+        return at.omitted(self.type)
 
 
 def _failure_follows(call_id: str, at: Reader) -> bool:

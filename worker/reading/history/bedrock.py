@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...formatting.types import ToolCall, ToolResult
+from ...formatting.types import ToolCall
 from ..cursor import as_text
 from ..shape import Id, Json
-from .found import foreign
+from .found import FoundResult
 from .reader import CitedText, Parts, PartShape, Reader
 from .results import has_failed
 
@@ -28,13 +28,13 @@ class Result(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         content = at.parts(self.content, "content")
-        result = ToolResult(content, self.tool_use_id, failed=has_failed(given))
-        return (foreign(result) if self.tool_use_id in at.foreign_calls else result,)
+        result = FoundResult(content, self.tool_use_id, failed=has_failed(given), place=at.place())
+        result.outputs = [(at.place("content"), "parts")]
+        result.is_exempt = self.tool_use_id in at.exempt_calls
+        return (result,)
 
 
 class Document(PartShape):
-    is_attachment = True
-
     source: Json
 
     def parts(self, given: Json, at: Reader) -> Parts:

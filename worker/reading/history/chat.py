@@ -1,5 +1,6 @@
 """OpenAI Chat Completions, and the `{role, content}` turn that most other formats share."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, Shape, spelt, validated
+from .found import FoundResult, FoundTurn
 from .reader import CitedText, Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, result_of
 
@@ -24,6 +26,7 @@ _UNWRITTEN = frozenset(
 _STRUCTURED = spelt("structured_content")  # which a result reads for itself
 _EXTRA_TEXTS = ("reasoning", "reasoning_content", "refusal")
 _EXTRA_CALLS = ("tool_calls", "function_call")
+_IN_AN_ENVELOPE = re.compile("tool[-_](result|error|approval-response)")
 
 
 class Text(PartShape):
@@ -37,7 +40,7 @@ class Text(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         if not self.text:
             return ()
-        return (at.found(CitedText(self.text) if given.get("citations") else self.text, "text"),)
+        return (CitedText(self.text) if given.get("citations") else self.text,)
 
 
 class Refusal(PartShape):
@@ -90,7 +93,7 @@ class Turn(TurnShape):
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         role, call_id = self.role, self.tool_call_id
         if role == "system" and _has_expired(given, at):
-            return (Message(role, at.omitted("expired")),)
+            return (FoundTurn(role, at.omitted("expired")),)
         name, result = _string(given, "name"), None
         if call_id or role.strip().lower() in TOOL_ROLES:
             name = name or _string(given, "tool_name")
@@ -113,9 +116,10 @@ class Turn(TurnShape):
 
         # A tool's turn with nothing to put in a marker is written as any other turn.
         holds_results = result and any(isinstance(part, ToolResult) for part in parts)
+        results = _results_in_turn(result, given, at) if result else []
         if result and (call_id or ((name or result.failed) and not holds_results)):
             parts, name = [result], ""
-        return (Message(role, parts + others, name),)
+        return (FoundTurn(role, parts + others, name, [at.place("content")], results),)
 
     def _calls(self, at: Reader) -> list[Any]:
         calls = self.tool_calls
@@ -133,12 +137,24 @@ class Turn(TurnShape):
         return parts
 
 
+def _results_in_turn(whole: FoundResult, turn: Json, at: Reader) -> list[FoundResult]:
+    """A tool's turn may only be the envelope of results. Any other holds the tool's own output."""
+    parts = turn["content"] if type(turn.get("content")) is list else []
+    kinds = [str(part.get("type")) if type(part) is dict else "" for part in parts]
+    if whole.id or whole.name or not all(map(_IN_AN_ENVELOPE.fullmatch, kinds)):
+        return [whole]
+    whole.not_the_tools = [
+        at.place("content", index) for index, kind in enumerate(kinds) if "approval" in kind
+    ]
+    return [*(part for part in whole.content if isinstance(part, FoundResult)), whole]
+
+
 def _string(turn: Json, key: str) -> str:
     return value if type(value := turn.get(key)) is str else ""
 
 
 def _has_expired(turn: Json, at: Reader) -> bool:
-    return turn.get("clear_at") == "next_user_message" and at.comes_before(_is_from_the_user)
+    return turn.get("clear_at") == "next_user_message" and at.any_later_item(_is_from_the_user)
 
 
 def _is_from_the_user(_previous: Json, item: Json) -> bool:

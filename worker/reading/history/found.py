@@ -1,39 +1,33 @@
-"""What the readers tell the chat form: where a part was found, and whose it is."""
+"""Turns and results that know where in the request they were read, so that they can be changed.
 
+Only `usual_forms` gives the core's plain types. Their text is always their item's `content`.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ...formatting.types import OmittedPart, Place, ToolResult
+from ...formatting.types import Message, Place, ToolResult
 
-# A turn's or a tool's own words, the text of an attachment such as a document, or its title.
-Kind = Literal["own", "attachment", "title"]
-
-
-class FoundText(str):
-    """A string, or a tool's data as JSON."""
-
-    __slots__ = ("kind", "place")
-
-    place: Place
-    kind: Kind
-
-
-def found_at(text: str, place: Place, kind: Kind = "own") -> FoundText:
-    found = FoundText(text)
-    found.place, found.kind = place, kind
-    return found
+# What a format takes at the place of a tool's output, besides a string.
+Form = Literal[
+    "parts",  # a part, or a list of them
+    "data",  # any JSON
+    "parsed",  # what a provider parses or cites, and a block would break
+    "unknown",  # something that it has no place for
+]
+Output = tuple[Place, Form]
 
 
 @dataclass(slots=True, repr=False)
-class FoundPart(OmittedPart):
-    place: Place
+class FoundResult(ToolResult):
+    place: Place = ()  # of the object that is the result
+    outputs: Sequence[Output] = ()
+    not_the_tools: Sequence[Place] = ()  # such as the model's arguments, where they stand beside it
+    is_exempt: bool = False  # the provider ran the tool, or this is the user's decision
 
 
-class ForeignResult(ToolResult):
-    """A result that none of the caller's tools gave: a provider's own, or a user's denial."""
-
-    __slots__ = ()
-
-
-def foreign(result: ToolResult) -> ForeignResult:
-    return ForeignResult(result.content, result.id, result.name, result.failed)
+@dataclass(slots=True, repr=False)
+class FoundTurn(Message):
+    places: Sequence[Place] = ()  # of its content
+    results: Sequence[FoundResult] = ()  # if it has a tool's role; the last is the whole turn

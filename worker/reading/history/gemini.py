@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...formatting.history import TOOL_ROLES
 from ...formatting.types import Message, ToolCall
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
-from .found import ForeignResult
+from .found import FoundResult, FoundTurn
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, provider_result, result_of
 
@@ -32,7 +33,12 @@ class Content(TurnShape):
             refuse_lost_text(given, Content, "parts")
         warn_of_prose(given, Content, at)
         role = {"model": "assistant", "": "user"}.get(self.role.strip(), self.role)
-        return (Message(role, parts, given["name"] if type(given.get("name")) is str else ""),)
+        name = given["name"] if type(given.get("name")) is str else ""
+        turn = FoundTurn(role, parts, name, [at.place("parts")])
+        if role.strip().lower() in TOOL_ROLES:
+            whole = FoundResult(parts, place=at.place(), outputs=[(at.place("parts"), "parts")])
+            turn.results = [*(part for part in parts if isinstance(part, FoundResult)), whole]
+        return (turn,)
 
 
 class FunctionResponse(PartShape):
@@ -45,6 +51,7 @@ class FunctionResponse(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         result = result_of(given, "response", at, self.id, self.name)
         result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
+        result.outputs = [(at.place("response"), "data"), (at.place("parts"), "parts")]
         return (result,)
 
 
@@ -88,4 +95,4 @@ class CodeResult(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         failed = self.outcome in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
-        return (ForeignResult(self.output, self.id, _CODE_TOOL, failed),)
+        return (FoundResult(self.output, self.id, _CODE_TOOL, failed, at.place(), is_exempt=True),)

@@ -6,6 +6,7 @@ from typing import Any
 from ...formatting.types import Message
 from ..shape import Id, Json
 from . import chat
+from .found import FoundTurn
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import has_failed, provider_result, result_of
 
@@ -49,7 +50,7 @@ class ResultStep(TurnShape):
         return is_result and ("result" in item or item.get("is_error") is True)
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
-        return (Message("tool", at.part(given)),)
+        return (FoundTurn("tool", at.part(given)),)
 
 
 class Result(PartShape):

@@ -88,8 +88,6 @@ class ServerResult(PartShape):
 class PlainText(PartShape):
     """A text file. One that is given by reference is omitted."""
 
-    is_attachment = True
-
     text: str
 
     def parts(self, given: Json, at: Reader) -> Parts:

@@ -16,8 +16,6 @@ _RESULT_KEYS = {"_meta", *spelt("content", "structured_content", "is_error", "me
 class Resource(PartShape):
     """An embedded resource. One with a blob in place of text is omitted."""
 
-    is_attachment = True
-
     resource: Json
 
     def parts(self, given: Json, at: Reader) -> Parts:

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ...wire.json_values import levels
 from ..shape import Json, spelt
 
 _BASE64 = "[A-Za-z0-9+/=_-]"
@@ -13,13 +12,17 @@ _ENCRYPTED = spelt("encrypted_content", "encrypted_index", "encrypted_stdout")
 _MCP_CREDENTIALS = spelt("authorization", "authorization_token", "headers")
 
 
-def remove_members(output: object) -> None:
-    """Take out each member that is wholly encrypted data, base64 or a credential."""
-    for level in levels([output]):
-        for node in level:
-            if type(node) is dict and node:
-                for key in [key for key, value in node.items() if _is_opaque(key, value, node)]:
-                    del node[key]
+def without_opaque_members(value: Any) -> Any:
+    """A copy with no member that is wholly encrypted data, base64 or a credential."""
+    if type(value) is list:
+        return list(map(without_opaque_members, value))
+    if type(value) is not dict:
+        return value
+    return {
+        key: without_opaque_members(member)
+        for key, member in value.items()
+        if not _is_opaque(key, member, value)
+    }
 
 
 def is_base64(value: object) -> bool:

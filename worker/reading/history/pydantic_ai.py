@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...formatting.types import Message, ToolCall, ToolResult
+from ...formatting.types import Message, ToolCall
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, validated
-from .found import ForeignResult
+from .found import FoundResult, FoundTurn
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import listed, provider_result, result_of
 
@@ -42,7 +42,7 @@ class ModelMessage(TurnShape):
             refuse_lost_text(given, ModelMessage, "parts", usual_keys_only=True)
         if self.kind == "response":
             parts = at.each("parts", self.parts, lambda part: at.read(MessagePart, part))
-            return (Message("assistant", parts),)
+            return (FoundTurn("assistant", parts),)
         return at.each("parts", self.parts, lambda part: _request_turn(part, at))
 
 
@@ -68,34 +68,38 @@ class MessagePart(PartShape):
             result = self._result(given, at)
             result.failed |= self.outcome != "success" or self.part_kind == "retry-prompt"
             if self.outcome == "denied":
-                return (ForeignResult(result.content or "denied", result.id, result.name, True),)
+                result.content, result.is_exempt = result.content or "denied", True
             return (result,)
         is_for_one_request = self.part_kind == "system-prompt" and given.get("scope") == "request"
-        if is_for_one_request and at.comes_before(_starts_another_request):
+        if is_for_one_request and at.any_later_item(_starts_another_request):
             return at.omitted("expired")
         if self.part_kind == "user-prompt" and isinstance(self.content, list):
             return at.each("content", self.content, lambda item: _prompt_item(item, at))
         if self.part_kind in _TEXT_KINDS and self.content is not None:
-            return listed(at.found_value(self.content, "content"))
+            return listed(as_text(self.content, "content"))
         return at.parts(self.transcript, "transcript") or at.omitted(self.part_kind)
 
-    def _result(self, given: Json, at: Reader) -> ToolResult:
+    def _result(self, given: Json, at: Reader) -> FoundResult:
         is_builtin = self.part_kind.startswith("builtin")
-        kind = ForeignResult if is_builtin else ToolResult
+        result = FoundResult("", self.tool_call_id, self.tool_name, place=at.place())
         if _is_media(self.content):
-            parts = at.within("content", _returned_item, self.content, at)
-            return kind(parts, self.tool_call_id, self.tool_name)
-        if isinstance(self.content, list) and any(map(_is_media, self.content)):
-            parts = at.each("content", self.content, lambda item: _returned_item(item, at))
-            return kind(parts, self.tool_call_id, self.tool_name)
-        read = provider_result if is_builtin else result_of
-        return read(given, "content", at, self.tool_call_id, self.tool_name)
+            result.content = at.within("content", _returned_item, self.content, at)
+        elif isinstance(self.content, list) and any(map(_is_media, self.content)):
+            result.content = at.each("content", self.content, lambda item: _returned_item(item, at))
+            others = (index for index, item in enumerate(self.content) if not _is_media(item))
+            result.outputs = [(at.place("content", index), "data") for index in others]
+        else:
+            read = provider_result if is_builtin else result_of
+            result = read(given, "content", at, self.tool_call_id, self.tool_name)
+        result.is_exempt, result.not_the_tools = is_builtin, [at.place("metadata")]
+        return result
 
 
 def _request_turn(given: Any, at: Reader) -> Sequence[Message]:
     part = validated(MessagePart, given)
     role = "tool" if part.is_result else "system" if part.part_kind == "system-prompt" else "user"
-    return (Message(role, at.read(MessagePart, given)),)
+    place = at.place("transcript" if part.transcript and part.content is None else "content")
+    return (FoundTurn(role, at.read(MessagePart, given), places=[place]),)
 
 
 def _starts_another_request(previous: Json, item: Json) -> bool:
@@ -109,7 +113,7 @@ def _is_media(item: object) -> bool:
 
 
 def _returned_item(item: Any, at: Reader) -> Parts:
-    return at.omitted(item["kind"]) if _is_media(item) else listed(at.found_value(item))
+    return at.omitted(item["kind"]) if _is_media(item) else listed(as_text(item, None))
 
 
 def _prompt_item(item: object, at: Reader) -> Parts:

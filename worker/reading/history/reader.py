@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
+from operator import countOf
 from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from ...formatting.types import Message, OmittedPart, Part, Place, ToolCall, ToolResult
-from ...limits import MAX_CHAT_PARTS
-from ...wire.errors import BadFieldsError, RefusalError
-from ..cursor import Cursor, as_text
+from ...formatting.types import Message, OmittedPart, Part, ToolCall, ToolResult
+from ...wire.errors import BadFieldsError
+from ..cursor import Cursor, as_text, check_length
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, history_key, shown, validated
-from .found import FoundPart, FoundText, found_at
 
 Parts = Sequence[Part]
 _PairTest = Callable[[Json, Json], bool]
 
 _DESCRIPTIONS = ("metadata", "resolution", "control")
-_TITLES = ("title", "name", "source", "context")
 
 
 class CitedText(str):
@@ -40,7 +38,6 @@ class PartShape(Shape):
     # If nothing is written, an error tells the caller to move any other key's text to this field.
     text_field: ClassVar[str] = "content"
     suspects_any_key: ClassVar[bool] = False  # else only keys such as `text` and `body`
-    is_attachment: ClassVar[bool] = False  # its text is not the words of the turn's speaker
 
     def parts(self, given: Json, at: "Reader") -> Parts:
         raise NotImplementedError
@@ -64,10 +61,8 @@ class Reader(Cursor):
         self._shape_of_type = shape_of_type
         self._shape_by_key = shape_by_key
         self._shapes_seen: dict[str, type[PartShape] | None] = {}
-        self.keeps_places = False  # for the chat form, which replaces what was read
-        self._places = 0
         # The ids of calls that the provider ran, or that the user denied.
-        self.foreign_calls: set[str] = set()
+        self.exempt_calls: set[str] = set()
         self.call_by_approval: dict[str, str] = {}
         self.last_failures: dict[str, int] | None = None  # see `approvals`
         self._last_to_pass: dict[_PairTest, int] = {}
@@ -75,11 +70,11 @@ class Reader(Cursor):
     def note_call(self, call_id: str, run_by_provider: bool) -> None:
         """For formats in which only the call says who runs the tool. An id may be used again."""
         if run_by_provider:
-            self.foreign_calls.add(call_id)
+            self.exempt_calls.add(call_id)
         else:
-            self.foreign_calls.discard(call_id)
+            self.exempt_calls.discard(call_id)
 
-    def comes_before(self, test: _PairTest) -> bool:
+    def any_later_item(self, test: _PairTest) -> bool:
         """Whether a later item of the history passes `test`, which also gets the one before it."""
         if test not in self._last_to_pass:
             passing = (n for n, pair in enumerate(pairwise(self.history()), 1) if test(*pair))
@@ -89,20 +84,6 @@ class Reader(Cursor):
     def history(self) -> list[Json]:
         items = self.document.get(history_key(self.document))
         return [item if type(item) is dict else {} for item in items] if type(items) is list else []
-
-    def found(self, text: str, *keys: str) -> str:
-        """Each text that may be a user's or a tool's passes through this, with its key."""
-        return found_at(text, self._place(keys)) if self.keeps_places and text else text
-
-    def _place(self, keys: Sequence[str]) -> Place:
-        self._places += 1
-        if self._places > MAX_CHAT_PARTS:
-            raise RefusalError("too_large", f"the chat form takes at most {MAX_CHAT_PARTS:,} parts")
-        return (*self.path, *keys)
-
-    def found_value(self, value: object, *keys: str) -> str:
-        """As `found`, for a string or any other JSON value."""
-        return self.found(as_text(value, keys[-1] if keys else None), *keys)
 
     def turns(self, item: Any) -> Sequence[Message]:
         shape = self._turn_shapes[0]  # which explains what is wrong with an item that fits none
@@ -118,26 +99,21 @@ class Reader(Cursor):
         if not any(map(_has_text, parts)):
             usual_keys_only = not shape.suspects_any_key
             refuse_lost_text(given, shape, shape.text_field, usual_keys_only=usual_keys_only)
-        return self._attached(parts, given) if shape.is_attachment and self.keeps_places else parts
-
-    def _attached(self, parts: Parts, given: Json) -> Parts:
-        """A model reads an attachment's title too, though no context shows it."""
-        for part in parts:
-            if isinstance(part, FoundText) and part.kind == "own":
-                part.kind = "attachment"
-        keys = [key for key in _TITLES if given.get(key) and type(given[key]) is str]
-        return [*parts, *(found_at(given[key], self._place([key]), "title") for key in keys)]
+        return parts
 
     def parts(
         self, content: object, key: str, read: Callable[[Any], Parts] | None = None
     ) -> list[Part]:
         """Read a string, a list of parts or a single part. Empty texts are left out."""
         if content is None or isinstance(content, str):
-            return [self.found(content, key)] if content else []
+            return [content] if content else []
         if isinstance(content, dict):
             return list(self.within(key, self.part, content))
         if not isinstance(content, list):
             raise BadFieldsError([(key, "must be a string or a list of parts")])
+        if countOf(map(type, content), str) == len(content):  # a request may hold millions
+            check_length(key, content)
+            return list(filter(None, content))
         parts = self.each(key, content, read or self.part)
         return _with_citations_joined(parts) if CitedText in map(type, parts) else parts
 
@@ -153,7 +129,7 @@ class Reader(Cursor):
         if type(given) is not dict:
             if type(given) is not str:
                 raise BadFieldsError([(None, "must be a string or an object")])
-            return (self.found(given),) if given else ()
+            return (given,) if given else ()
         kind = given.get("type")
         if type(kind) is not str:
             if kind is not None:
@@ -174,25 +150,25 @@ class Reader(Cursor):
 
     def omitted(self, kind: str, *keys: str) -> Parts:
         self.warn_omitted(*keys)
-        return (FoundPart(kind, self._place(keys)) if self.keeps_places else OmittedPart(kind),)
+        return (OmittedPart(kind),)
 
     def _untyped(self, given: Json) -> Parts:
         """Gemini and Bedrock name a part's kind by its key."""
         text = given.get("text")
         if len(given) == 1 and type(text) is str:  # nearly all of them, so skip the validator
-            return (self.found(text, "text"),) if text else ()
+            return (text,) if text else ()
         if not any(given.values()) and {} not in given.values() and given.get("json") is None:
             return ()
         fields = validated(_Untyped, given)
         if fields.thought:
             return self.omitted("thought")
-        parts: list[Part] = [self.found(fields.text, "text")] if fields.text else []
+        parts: list[Part] = [fields.text] if fields.text else []
         unknown = []
         for key, value in given.items():
             if value is None:
                 continue
             if key == "json":
-                parts.append(self.found_value(value, key))
+                parts.append(as_text(value, key))
             elif shape := self._shape_by_key.get(key):
                 parts += self.within(key, self.read, shape, value)
             elif isinstance(value, dict):
@@ -200,7 +176,7 @@ class Reader(Cursor):
         # Such keys as videoMetadata only describe the part, unless it has nothing else.
         kinds = [key for key in unknown if not key.lower().endswith(_DESCRIPTIONS)]
         for key in kinds or ([] if parts or fields.text is not None else unknown[:1]):
-            parts += self.omitted(shown(key), *([key] if self.keeps_places else []))
+            parts += self.omitted(shown(key))
         if not parts and self._shape_by_key.keys().isdisjoint(k for k in given if given[k]):
             refuse_lost_text(given, _Untyped, "text")
         return parts

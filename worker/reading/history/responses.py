@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...formatting.types import Message, Part, ToolCall, ToolResult
+from ...formatting.types import Message, Part, ToolCall
 from ..cursor import as_text
 from ..lost_text import usually_holds_text, warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import is_denial
-from .found import foreign
-from .opaque import is_base64
+from .found import FoundResult, FoundTurn
+from .opaque import is_base64, without_opaque_members
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import OUTPUT_ENDINGS, has_failed, listed, remove_opaque_members, result_of
+from .results import OUTPUT_ENDINGS, add_error, has_failed, result_of
 
 _ARGUMENT_KEYS = spelt(
     "arguments", "revised_prompt", "actions", "action", "operation", "code", "queries"
@@ -49,7 +49,7 @@ class Item(TurnShape):
         if any(map(given.get, _READ_KEYS)):  # or else all its other members are written
             others = {key: value for key, value in given.items() if key not in _READ_KEYS}
             warn_of_prose(others, Item, at)
-        return (Message(role, at.part(given)),)
+        return (FoundTurn(role, at.part(given)),)
 
 
 class _ToolItem(PartShape):
@@ -59,18 +59,19 @@ class _ToolItem(PartShape):
     name: str = ""
     output: Any = None
 
-    def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> ToolResult:
+    def _result(self, given: Json, at: Reader, *, run_by_provider: bool) -> FoundResult:
         key, call_id = fullest_key(given, _OUTPUT_KEYS) or "output", self.call_id or self.id
         if run_by_provider or key == "tools":  # which are definitions, and may hold credentials
-            remove_opaque_members(given.get(key), at)
+            given = given | {key: without_opaque_members(given.get(key))}
         if self.type == "image_generation_call" and given.get(key):
-            result = ToolResult(at.omitted("image", key), call_id, failed=has_failed(given))
+            result = FoundResult(
+                at.omitted("image", key), call_id, "", has_failed(given), at.place()
+            )
         else:
             lists_parts = key == "output" and not run_by_provider
             result = result_of(given, key, at, call_id, self.name, lists_parts=lists_parts)
         if given.get("error"):
-            result.content = [*listed(result.content), at.found_value(given["error"], "error")]
-            result.failed = True
+            add_error(result, given, "error", at)
         return result
 
 
@@ -79,14 +80,16 @@ class HostedCall(_ToolItem):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         key = fullest_key(given, _ARGUMENT_KEYS)
-        arguments = as_text(given[key] if key else _other_members(given, at), key)
+        arguments = as_text(given[key] if key else _other_members(given), key)
         name = self.name or self.type.removesuffix("_call")
         environment = given.get("environment")
         is_hosted = isinstance(environment, dict) and "container" in str(environment.get("type"))
         at.note_call(self.call_id or self.id, is_hosted)
         parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
         if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
-            parts.append(foreign(self._result(given, at, run_by_provider=self.type != "mcp_call")))
+            result = self._result(given, at, run_by_provider=self.type != "mcp_call")
+            result.is_exempt = True
+            parts.append(result)
         return parts
 
 
@@ -96,19 +99,19 @@ class Output(_ToolItem):
     def parts(self, given: Json, at: Reader) -> Parts:
         run_by_provider = given.get("execution") == "server"
         result = self._result(given, at, run_by_provider=run_by_provider)
-        if not result.content and not (at.keeps_places and "output" in given):
-            result.content = as_text(_other_members(given, at), None)
+        if not result.content:
+            result.content = as_text(_other_members(given), None)
         is_hosted = self.type.startswith(_HOSTED_OUTPUTS) or (
-            self.type == "shell_call_output" and result.id in at.foreign_calls
+            self.type == "shell_call_output" and result.id in at.exempt_calls
         )
-        return (foreign(result) if run_by_provider or is_hosted else result,)
+        result.is_exempt = run_by_provider or is_hosted
+        return (result,)
 
 
-def _other_members(given: Json, at: Reader) -> Any:
+def _other_members(given: Json) -> Any:
     """What an item of a kind that we do not know has to say."""
     read = _BOOKKEEPING.union(_OUTPUT_KEYS)
     members = {key: value for key, value in given.items() if value is not None and key not in read}
     if is_base64(members.get("signature")):  # Gemini signs its steps
         del members["signature"]
-    remove_opaque_members(members, at)
-    return members or None
+    return without_opaque_members(members) or None

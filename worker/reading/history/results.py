@@ -3,9 +3,11 @@
 from typing import Any
 
 from ...formatting.types import Part, ToolResult
+from ..cursor import as_text
 from ..shape import Json, first_key, spelt
-from . import mcp, opaque
-from .found import foreign
+from . import mcp
+from .found import FoundResult
+from .opaque import without_opaque_members
 from .reader import Parts, Reader
 
 OUTPUT_ENDINGS = ("_output", "_call_result")  # the second is the JavaScript SDK's
@@ -39,19 +41,19 @@ def result_of(
     name: str = "",
     *,
     lists_parts: bool = False,
-) -> ToolResult:
+) -> FoundResult:
     """Read `holder[key]`. In a format that `lists_parts`, a list is parts rather than data."""
     value = holder.get(key)
+    result = FoundResult("", call_id, name, has_failed(holder), at.place())
+    # Elsewhere the provider writes the whole value for the model, even what we read as parts.
+    result.outputs = [(at.place(key), "parts" if lists_parts else "data")]
     if type(value) is str and holder.keys().isdisjoint(_STRUCTURED):
-        return ToolResult(at.found(value, key), call_id, name, has_failed(holder))
-    if at.keeps_places and not lists_parts:
-        # The provider writes all of such a value for the model, even what we would take for parts.
-        return ToolResult(at.found_value(value, key), call_id, name)
+        result.content = value
+        return result
     if isinstance(value, dict) and mcp.is_result(value):
-        result = at.within(
-            key, lambda: result_of(value, "content", at, call_id, name, lists_parts=True)
-        )
-        result.failed |= has_failed(holder)
+        inner = at.within(key, lambda: result_of(value, "content", at, lists_parts=True))
+        result.content, result.failed = inner.content, result.failed or inner.failed
+        result.outputs = inner.outputs if lists_parts else result.outputs
         return result
     parts: list[Part]
     is_text = value is None or isinstance(value, str)
@@ -60,13 +62,22 @@ def result_of(
     elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
         parts = at.each(key, value, lambda item: _part_or_data(item, at))
     else:
-        parts = [at.found_value(value, key)]
+        parts = [as_text(value, key)]
+        result.outputs = [(at.place(key), "unknown" if lists_parts else "data")]
     if structured := first_key(holder, _STRUCTURED):
-        if any(isinstance(part, str) for part in parts) and not at.keeps_places:
+        if any(isinstance(part, str) for part in parts):
             at.warn_omitted(structured)
         else:
-            parts.append(at.found_value(holder[structured], structured))
-    return ToolResult(parts, call_id, name, has_failed(holder))
+            parts.append(as_text(holder[structured], structured))
+    result.content = parts
+    return result
+
+
+def add_error(result: FoundResult, holder: Json, key: str, at: Reader) -> None:
+    """For formats that give a tool's error beside its output."""
+    result.content = [*listed(result.content), as_text(holder[key], key)]
+    result.outputs = [*result.outputs, (at.place(key), "data")]
+    result.failed = True
 
 
 def _is_parts(value: object, lists_parts: bool) -> bool:
@@ -102,17 +113,14 @@ def _is_content(value: object) -> bool:
 
 
 def _part_or_data(item: object, at: Reader) -> Parts:
-    return at.part(item) if _is_content(item) else [at.found_value(item)]
+    return at.part(item) if _is_content(item) else [as_text(item, None)]
 
 
 def provider_result(
     holder: Json, key: str, at: Reader, call_id: str = "", name: str = ""
-) -> ToolResult:
+) -> FoundResult:
     """As `result_of`, for a tool that the provider ran."""
-    remove_opaque_members(holder.get(key), at)
-    return foreign(result_of(holder, key, at, call_id, name))
-
-
-def remove_opaque_members(output: object, at: Reader) -> None:
-    if not at.keeps_places:  # the chat form returns the messages whole
-        opaque.remove_members(output)
+    readable = holder | {key: without_opaque_members(holder.get(key))}
+    result = result_of(readable, key, at, call_id, name)
+    result.is_exempt = True
+    return result

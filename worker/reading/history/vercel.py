@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from ...formatting.types import Message, Part, ToolCall, ToolResult
+from ...formatting.types import Message, Part, Place, ToolCall
 from ..cursor import as_text
 from ..lost_text import warn_of_prose
-from ..shape import Id, Json, fullest_key, spelt
+from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import denial, is_denial
 from .chat import warn_of_unwritten
-from .found import foreign
+from .found import FoundResult, FoundTurn
+from .opaque import without_opaque_members
 from .reader import Parts, PartShape, Reader, TurnShape
-from .results import has_failed, listed, remove_opaque_members, result_of
+from .results import add_error, has_failed, result_of
 
 _ERROR_KEYS = spelt("error_text", "error")
 _OUTPUT_KEYS = ("output", "result", *_ERROR_KEYS)
+_NOT_THE_TOOLS = spelt("arguments", "raw_input", "approval", "title")
 _OUTPUT_TYPES = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 
 
@@ -44,29 +46,31 @@ class ToolPart(PartShape):
         parts: list[Part] = [ToolCall(name, as_text(arguments, "arguments"), self.tool_call_id)]
         is_denied = self.state == "approval-responded" and is_denial(given.get("approval"))
         if is_denied or self.state == "output-denied":
-            parts.append(denial(given.get("approval"), self.tool_call_id, self.tool_name))
+            parts.append(denial(given.get("approval"), at, self.tool_call_id, self.tool_name))
         elif self.state.startswith("output-") or self.state == "result":
             parts.append(self._result(given, at))
         return parts
 
-    def _result(self, given: Json, at: Reader) -> ToolResult:
+    def _result(self, given: Json, at: Reader) -> FoundResult:
         key = fullest_key(given, _OUTPUT_KEYS) or "output"
+        if is_exempt := self.tool_call_id in at.exempt_calls:
+            given = given | {key: without_opaque_members(given.get(key))}
         output = given.get(key)
-        if is_foreign := self.tool_call_id in at.foreign_calls:
-            remove_opaque_members(output, at)
         if not self.state and isinstance(output, dict) and _is_typed_output(output):
             result = at.within(key, self._typed_output, output, at)
         else:
             result = result_of(given, key, at, self.tool_call_id, self.tool_name)
         if (error_key := fullest_key(given, _ERROR_KEYS)) and given[error_key] and error_key != key:
-            result.content = [*listed(result.content), at.found_value(given[error_key], error_key)]
-            result.failed = True
+            add_error(result, given, error_key, at)
         result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)
-        return foreign(result) if is_foreign else result
+        result.place = at.place()
+        result.not_the_tools = [at.place(key) for key in _NOT_THE_TOOLS if key in given]
+        result.is_exempt |= is_exempt
+        return result
 
-    def _typed_output(self, output: Json, at: Reader) -> ToolResult:
+    def _typed_output(self, output: Json, at: Reader) -> FoundResult:
         if output["type"] == "execution-denied":
-            return denial(output, self.tool_call_id, self.tool_name)
+            return denial(output, at, self.tool_call_id, self.tool_name)
         is_parts = output["type"] == "content"
         result = result_of(
             output, "value", at, self.tool_call_id, self.tool_name, lists_parts=is_parts
@@ -82,7 +86,8 @@ class Invocation(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         inner = {"type": "tool-call"} | self.tool_invocation
-        return at.within("tool_invocation", at.read, ToolPart, inner)
+        key = first_key(given, spelt("tool_invocation")) or ""
+        return at.within(key, at.read, ToolPart, inner)
 
 
 class Steering(PartShape):
@@ -104,13 +109,19 @@ class SteeredMessage(TurnShape):
         return "role" in item and isinstance(parts, list) and any(map(_is_steering, parts))
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
-        def with_role(part: object) -> list[tuple[str, Part]]:
-            return [("user" if _is_steering(part) else self.role, read) for read in at.part(part)]
+        def read(part: object) -> list[tuple[str, Part, Place]]:
+            role, place = (
+                ("user", at.place("parts")) if _is_steering(part) else (self.role, at.place())
+            )
+            return [(role, found, place) for found in at.part(part)]
 
-        runs = groupby(at.each("parts", self.parts, with_role), lambda pair: pair[0])
+        turns = []
+        for role, run in groupby(at.each("parts", self.parts, read), lambda found: found[0]):
+            _, parts, places = zip(*run, strict=True)
+            turns.append(FoundTurn(role, list(parts), places=list(dict.fromkeys(places))))
         warn_of_unwritten(given, at, ("parts",))
         warn_of_prose(given, SteeredMessage, at)
-        return [Message(role, [part for _, part in run]) for role, run in runs]
+        return turns
 
 
 def _is_steering(part: object) -> bool:
