@@ -13,7 +13,7 @@ from .formatting.forgery import Forgeries
 from .formatting.screening import OutOfRoomError, capped
 from .formatting.types import FormatWarning, InvalidRequestError, Problem
 from .messages.chat import chat_of
-from .messages.conversation import Conversation
+from .messages.view import view_of
 from .reading.known_fields import fields_at_fault
 from .reading.request import Request, RequestReader
 from .reading.shape import keys_of
@@ -77,12 +77,12 @@ class Handler:
             warnings: list[FormatWarning] = []
             metadata = _metadata_json(document, warnings)
             reader = RequestReader(document, self.rules.compact)
-            context, chat = self._format(reader)
+            context, messages = self._format(reader)
             warnings += reader.warnings()
             if warnings or context.warnings:
                 pairs = [(found.code, found.path) for found in (*warnings, *context.warnings)]
                 warnings = list(starmap(FormatWarning, capped(pairs)))
-            answer = reply.write_context(context, warnings, metadata, chat)
+            answer = reply.write_context(context, warnings, metadata, messages)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
             return Outcome(answer, context.nonce, len(context.written_memories), warnings)
@@ -102,12 +102,14 @@ class Handler:
             answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
         )
 
-    def _format(self, reader: RequestReader) -> tuple[Assembly, bytes | None]:
+    def _format(self, reader: RequestReader) -> tuple[Assembly, dict[str, bytes]]:
         request, room = reader.read(), self.max_reply_bytes
         try:
-            if reader.wants_chat:
-                return chat_of(Conversation(request, self.rules, reader, room))
-            return assemble(request, self.rules, reader.path_as_sent, room), None
+            for name, form in (("view", view_of), ("chat", chat_of)):
+                if getattr(reader.options, name):
+                    context, messages = form(request, self.rules, reader, room)
+                    return context, {name: messages}
+            return assemble(request, self.rules, reader.path_as_sent, room), {}
         except InvalidRequestError as error:
             raise RefusalError.of("invalid_request", error.problems) from None
         except OutOfRoomError:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from worker.limits import MAX_CHAT_PARTS, MAX_ITEMS
+from worker.limits import MAX_ITEMS, MAX_RESULT_PARTS
 
 NESTED, FLAT = "A result nested 29 deep", "The same text in one result"
 
@@ -62,6 +62,6 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "Tiny parts with hidden types": lambda size: _parts(size, {"type": "\x7f"}, _EVERY_OPTION),
     "Tiny lists in metadata": lambda size: as_body({"metadata": {"a": [[[]]] * (size // 5)}}),
     "Chat: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), {"chat": True}),
-    "Chat: tiny results": lambda size: _parts(size, "\x7f", _CHAT, MAX_CHAT_PARTS),
+    "Chat: tiny results": lambda size: _parts(size, "\x7f", _CHAT, MAX_RESULT_PARTS),
     "Chat: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _CHAT),
 }

@@ -54,7 +54,7 @@ TEXT_RESULTS = [
     {"type": "function_call_output", "call_id": "c", "output": TEXT},
     {"type": "custom_tool_call_output", "output": [{"type": "input_text", "text": TEXT}]},
     {"type": "function_call_result", "callId": "c", "output": _PART},
-    {"type": "shell_call_output", "call_id": "c", "error": TEXT},
+    {"type": "apply_patch_call_output", "call_id": "c", "error": TEXT},
     {"type": "function_result", "call_id": "c", "result": TEXT},
     {"type": "function_result", "call_id": "c", "result": [_PART, _IMAGE]},
     {"role": "tool", "tool_name": "f", "content": TEXT, "images": ["AAAA"]},
@@ -87,7 +87,6 @@ DATA_RESULTS = [
     {"role": "tool", "tool_call_id": "c", "content": _DATA},
     {"role": "tool", "content": {"content": [], "structuredContent": _DATA}},
     {"role": "tool", "content": [_IMAGE, _DATA]},
-    {"type": "shell_call_output", "call_id": "c", "output": [{"stdout": TEXT}]},
     {"parts": [{"functionResponse": {"name": "f", "response": _DATA}}]},
     {"parts": [{"function_response": {"name": "f", "response": {"content": [_PART]}}}]},
     {"type": "function_result", "call_id": "c", "result": _DATA},
@@ -101,6 +100,7 @@ DATA_RESULTS = [
 ]
 
 PARSED_RESULTS = [
+    {"type": "shell_call_output", "call_id": "c", "output": [{"stdout": TEXT}]},
     _anthropic([{"type": "document", "source": {"type": "text", "data": TEXT}}]),
     _anthropic([{"type": "search_result", "title": TEXT, "source": TEXT, "content": [_PART]}]),
     _bedrock({"document": {"source": {"text": TEXT}}}),

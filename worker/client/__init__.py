@@ -12,6 +12,7 @@ from ..wire.reply import FormatReply
 from .asynchronous import FormatterClient
 from .blocking import BlockingFormatterClient
 from .errors import RequestRefusedError
+from .view import View
 
 __all__ = [
     "AccessRefusedError",
@@ -24,4 +25,5 @@ __all__ = [
     "QueueNotFoundError",
     "ReplyTimeoutError",
     "RequestRefusedError",
+    "View",
 ]

@@ -2,14 +2,18 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
+from uuid import UUID
 
 from ..errors import ConnectionLostError, FormatterError
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
-from .reconnecting_rpc import ReconnectingRpc
+from .view import M, View, view_in, view_request
+
+if TYPE_CHECKING:
+    from .reconnecting_rpc import ReconnectingRpc
 
 _OPENED_ELSEWHERE = (
     "this client was opened in another {}; open one here, or use BlockingFormatterClient,"
@@ -24,14 +28,14 @@ class FormatterClient(BaseClient):
     in seconds, for calls that give none. `app_id` names your program in the worker's logs.
     """
 
-    _rpc: ReconnectingRpc | None = None
+    _rpc: "ReconnectingRpc | None" = None
     _opened_in: tuple[int, asyncio.AbstractEventLoop] | None = None
 
     async def open(self) -> None:
         """Connect, or raise `FormatterError`. The client then belongs to this loop and process."""
         if self._local or (self._rpc and self._opened_in == _process_and_loop()):
             return
-        self._rpc, self._opened_in = (rpc := ReconnectingRpc(self._settings)), _process_and_loop()
+        self._rpc, self._opened_in = (rpc := self._new_rpc()), _process_and_loop()
         try:
             await rpc.connect()
         except BaseException:
@@ -77,7 +81,35 @@ class FormatterClient(BaseClient):
                 outcome = await asyncio.to_thread(self._local.handle, prepared.body)
         return prepared.reply_from((outcome or self._local.handle(prepared.body)).body)
 
-    def _usable_rpc(self) -> ReconnectingRpc:
+    async def view(
+        self,
+        messages: Iterable[M],
+        *,
+        memories: Iterable[object] | None = None,
+        state: str | None = None,
+        directive: object = None,
+        nonce: str | None = None,
+        forget: Iterable[str | int | UUID] = (),
+        tools: Iterable[object] | None = None,
+        trusted_tools: Iterable[str] = (),
+        memory_attributes: Iterable[str] = (),
+        harden: bool = False,
+        timeout: float | None = None,
+        request_id: RequestId | None = None,
+        trace_context: Mapping[str, str] | None = None,
+    ) -> View[M]:
+        """Return `messages` as a model should see them, or raise `FormatterError`.
+
+        Call it before every call to the model, with the whole history and the last view's `state`.
+        Nothing given is modified. `forget` takes the ids or texts of memories to erase.
+        """
+        request = view_request(locals())
+        reply = await self.format(
+            request, timeout=timeout, trace_context=trace_context, request_id=request_id
+        )
+        return view_in(reply)
+
+    def _usable_rpc(self) -> "ReconnectingRpc":
         if self._rpc is None or self._opened_in is None:
             raise ConnectionLostError("the client is not open; use `async with`, or await open()")
         if self._opened_in != _process_and_loop():

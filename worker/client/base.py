@@ -1,6 +1,7 @@
 """What the async and blocking clients share: their settings, and the checks on their arguments."""
 
 from collections.abc import Mapping
+from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
@@ -9,11 +10,9 @@ from .. import config
 from ..formatting.types import FormatRequest
 from ..limits import MAX_TIMEOUT_SECONDS
 from ..observe.tracing import MAX_HEADER_LENGTH, current_trace_context
-from ..reading.shape import history_key
 from ..wire.correlation import new_correlation_id
 from ..wire.decoding import TOO_DEEP
-from .decoding import SentHistory
-from .encoding import Encoder, as_document
+from .encoded_request import EncodedRequest
 from .errors import RequestRefusedError
 from .rpc_request import RpcRequest
 
@@ -42,11 +41,13 @@ class BaseClient:
         timeout: float = _DEFAULT_TIMEOUT,
         app_id: str | None = None,
     ) -> None:
+        from .reconnecting_rpc import ReconnectingRpc  # a local client loads no AMQP code
+
         given: dict[str, object] = {}
         if url:
             given = {"amqp_url": _checked_url(url), "amqp_url_file": None}
         given |= {"queue": queue} if queue else {}
-        self._settings = config.load(config.BrokerSettings, **given)
+        self._new_rpc = partial(ReconnectingRpc, config.load(config.BrokerSettings, **given))
         self._timeout = _checked_timeout(timeout)
         self._app_id = None if app_id is None else _checked_app_id(app_id)
 
@@ -66,23 +67,21 @@ class BaseClient:
         trace_context: Mapping[str, str] | None,
         request_id: RequestId | None,
     ) -> RpcRequest:
-        document, encoder = as_document(request), Encoder()
         correlation_id = new_correlation_id(
             None if request_id is None else _checked_request_id(request_id)
         )
         try:
-            body = encoder.encode(document)
+            encoded = EncodedRequest(request)
         except RecursionError:
             refusal = RequestRefusedError("too_large", TOO_DEEP)
             refusal.correlation_id = correlation_id
             raise refusal from None
-        history = document.get(history_key(document))
         return RpcRequest(
-            body,
+            encoded.body,
             self._timeout if timeout is None else _checked_timeout(timeout),
             correlation_id,
             _headers(current_trace_context() if trace_context is None else trace_context),
-            SentHistory(history, body, encoder.used_up) if isinstance(history, list) else None,
+            encoded,
             self._app_id,
         )
 

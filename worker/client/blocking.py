@@ -5,16 +5,19 @@ import concurrent.futures
 import os
 import threading
 import weakref
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Self
+from uuid import UUID
 
-from ..config import BrokerSettings
 from ..errors import ConnectionLostError
 from ..wire.reply import FormatReply
 from .base import BaseClient, Request, RequestId
 from .hidden_loop import HiddenLoop
-from .reconnecting_rpc import ReconnectingRpc
 from .rpc_request import RpcRequest
+from .view import M, View, view_in, view_request
+
+if TYPE_CHECKING:
+    from .reconnecting_rpc import ReconnectingRpc
 
 
 class BlockingFormatterClient(BaseClient):
@@ -47,9 +50,33 @@ class BlockingFormatterClient(BaseClient):
             return prepared.reply_from(self._local.handle(prepared.body).body)
         process = os.getpid()
         thread = self._threads.get(process) or self._threads.setdefault(
-            process, _LoopThread(self._settings)
+            process, _LoopThread(self._new_rpc)
         )
         return prepared.reply_from(thread.send(prepared))
+
+    def view(
+        self,
+        messages: Iterable[M],
+        *,
+        memories: Iterable[object] | None = None,
+        state: str | None = None,
+        directive: object = None,
+        nonce: str | None = None,
+        forget: Iterable[str | int | UUID] = (),
+        tools: Iterable[object] | None = None,
+        trusted_tools: Iterable[str] = (),
+        memory_attributes: Iterable[str] = (),
+        harden: bool = False,
+        timeout: float | None = None,
+        request_id: RequestId | None = None,
+        trace_context: Mapping[str, str] | None = None,
+    ) -> View[M]:
+        """As `FormatterClient.view`."""
+        request = view_request(locals())
+        reply = self.format(
+            request, timeout=timeout, trace_context=trace_context, request_id=request_id
+        )
+        return view_in(reply)
 
     def close(self) -> None:
         """Calls in flight raise `ConnectionLostError`. A later call connects again."""
@@ -70,8 +97,8 @@ def _stop_own_thread(threads: "dict[int, _LoopThread]") -> None:
 class _LoopThread:
     """An event loop that holds a connection. It runs from the first call until it is stopped."""
 
-    def __init__(self, settings: BrokerSettings) -> None:
-        self._settings = settings
+    def __init__(self, new_rpc: "Callable[[], ReconnectingRpc]") -> None:
+        self._new_rpc = new_rpc
         self._lock = threading.Lock()
         self._running: tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc] | None = None
 
@@ -96,8 +123,8 @@ class _LoopThread:
             if thread is not threading.current_thread():
                 thread.join()
 
-    def _start(self) -> tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc]:
-        loop, rpc = HiddenLoop(), ReconnectingRpc(self._settings)
+    def _start(self) -> "tuple[threading.Thread, asyncio.Future[None], ReconnectingRpc]":
+        loop, rpc = HiddenLoop(), self._new_rpc()
         stop: asyncio.Future[None] = loop.create_future()
 
         async def until_stopped() -> None:

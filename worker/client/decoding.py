@@ -6,35 +6,17 @@ not be sent as the changed JSON, as with a set or a field's serializer, that JSO
 
 import copy
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
 from operator import is_
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from ..formatting.types import Step
-from ..reading.shape import history_key
-from ..wire.decoding import decode
 from .encoding import plain_json
 from .objects import attributes_of
 
 
-@dataclass(slots=True, repr=False)
-class SentHistory:
-    given: list[Any]
-    request_body: bytes
-    used_up: set[Step]
-
-    def restored(self, returned: list[Any]) -> list[Any]:
-        request = decode(self.request_body)
-        versions = zip(self.given, request[history_key(request)], returned, strict=True)
-        return [
-            given if sent == now and index not in self.used_up else _with_changes(given, sent, now)
-            for index, (given, sent, now) in enumerate(versions)
-        ]
-
-
-def _with_changes(given: Any, sent: Any, returned: Any) -> Any:
+def with_changes(given: Any, sent: Any, returned: Any) -> Any:
     """`sent` is `given` as JSON, and `returned` is what became of that."""
     if type(sent) is type(returned) is list:
         if isinstance(given, (list, tuple)) and len(given) == len(sent):
@@ -49,17 +31,27 @@ def _with_changes(given: Any, sent: Any, returned: Any) -> Any:
 
 
 def _sequence(given: list[Any] | tuple[Any, ...], sent: list[Any], returned: list[Any]) -> Any:
-    items = list(map(_with_changes, given, sent, returned))
-    if all(map(is_, items, given)):
+    items = list(map(with_changes, given, sent, returned))
+    if len(returned) == len(given) and all(map(is_, items, given)):
         return given
+    items += [_like(given[-1] if given else None, new) for new in returned[len(given) :]]
     return tuple(items) if isinstance(given, tuple) else items
+
+
+def _like(sibling: object, part: Any) -> Any:
+    """A part that a view has added, as a model if the one before it is one that can hold it."""
+    if isinstance(sibling, BaseModel) and type(part) is dict:
+        with suppress(ValidationError):
+            if (model := sibling.model_validate(part)).model_dump(exclude_none=True) == part:
+                return model
+    return part
 
 
 def _mapping(given: Mapping[Any, Any], sent: dict[str, Any], returned: dict[str, Any]) -> Any:
     own_keys, members = dict(zip(sent, given, strict=True)), {}
     for key, value in returned.items():
         own = own_keys.get(key, key)
-        members[own] = _with_changes(given[own], sent[key], value) if key in sent else value
+        members[own] = with_changes(given[own], sent[key], value) if key in sent else value
     if sent.keys() == returned.keys() and all(map(is_, members.values(), given.values())):
         return given
     if type(given) is dict or not isinstance(given, dict):
@@ -81,7 +73,7 @@ def _object(
                 return returned
             continue
         old = getattr(given, attributes[key])
-        if (new := _with_changes(old, sent.get(key), returned[key])) is not old:
+        if (new := with_changes(old, sent.get(key), returned[key])) is not old:
             if isinstance(given, BaseModel) and _has_a_serializer(old, sent.get(key)):
                 return returned
             changes[attributes[key]] = new

@@ -1,7 +1,9 @@
 """Turn a caller's objects into a request body. What has no JSON form is refused, never a repr."""
 
 import base64
+import io
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import Enum
 from functools import partial
@@ -65,7 +67,9 @@ def _is_mapping_or_pairs(request: object) -> bool:
 
 
 class Encoder:
-    def __init__(self) -> None:
+    def __init__(self, is_for_view: bool = False) -> None:
+        """A view's messages may hold what a tool or an SDK takes: NaN, bytes and files."""
+        self.is_for_view = is_for_view
         self.used_up: set[Step] = set()  # the index of each item that held an iterator
 
     def encode(self, document: dict[str, Any]) -> bytes:
@@ -74,23 +78,34 @@ class Encoder:
         if (body := plain_json(document)) and b"null" not in body:
             return body
         try:
-            text = json.dumps(document, ensure_ascii=False)
+            return _as_utf8(document)
         except TypeError:
-            text = json.dumps(self._plain(document, ()), ensure_ascii=False)
-        return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its escape
+            return _as_utf8(self._plain(document, ()))
+
+    def encode_history(self, key: str, history: list[Any]) -> bytes:
+        written = plain_json(list(map(_without_instructions, history)))
+        if written is None:
+            items = list(map(_without_instructions, self._plain(history, (key,))))
+            written = plain_json(items) or _as_utf8(items)
+        return written
 
     def _plain(self, value: Any, place: Place) -> Any:
-        if value is None or isinstance(value, (str, int, float)):
+        if value is None or isinstance(value, (str, int)):
             return value
         plain = self._plain
         if isinstance(value, Mapping):
             return {plain(key, place): plain(item, (*place, key)) for key, item in value.items()}
         if isinstance(value, Enum):
             return plain(value.value, place)
-        if isinstance(value, Real):  # such as a reranker's NumPy score
-            return int(value) if isinstance(value, Integral) else float(value)
+        if isinstance(value, Integral):  # such as NumPy's
+            return int(value)
+        if isinstance(value, Real):
+            return None if self.is_for_view and not math.isfinite(value) else float(value)
+        if self.is_for_view and isinstance(value, io.IOBase):  # reading would use it up
+            name = getattr(value, "name", "")
+            return plain(value.getvalue() if isinstance(value, io.BytesIO) else name, place)
         if isinstance(value, (bytes, bytearray)):
-            if place and place[-1] in _BINARY_KEYS:
+            if self.is_for_view or (place and place[-1] in _BINARY_KEYS):
                 return base64.b64encode(value).decode()
             raise TypeError(f"{_path(place)} is bytes; decode it to a string")
         if isinstance(value, BaseModel):
@@ -100,6 +115,9 @@ class Encoder:
         if (attributes := attributes_of(value)) is not None:
             fields = {key: getattr(value, name) for key, name in attributes.items()}
             return plain(for_type_of(value, PART_TYPES) | fields, place)
+        # Iterating over such an object gives its keys, unless it is an array.
+        if callable(getattr(value, "to_dict", None)) and not hasattr(value, "tolist"):
+            return plain(value.to_dict(), place)
         if isinstance(value, Iterable):
             self.used_up.update(place[1:2] if isinstance(value, Iterator) else ())
             items = [plain(item, (*place, index)) for index, item in enumerate(value)]
@@ -127,6 +145,17 @@ class Encoder:
             case ("memories", _, *inner) | ("packed", "memories", _, *inner):
                 return _with_nulls(model, fields) if {*inner} <= {*HOLDER_KEYS} else fields
         return fields
+
+
+def _as_utf8(value: object) -> bytes:
+    text = json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
+
+
+def _without_instructions(item: Any) -> Any:
+    """Pydantic AI repeats them in every request, and they never change."""
+    is_repeated = type(item) is dict and item.get("kind") == "request" and "instructions" in item
+    return item | {"instructions": None} if is_repeated else item
 
 
 def _with_nulls(memory: object, fields: Any) -> Any:

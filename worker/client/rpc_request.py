@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FormatterError
+from ..wire.media import with_media
 from ..wire.reply import FormatReply
-from .decoding import SentHistory
+from .encoded_request import EncodedRequest
 from .errors import RequestRefusedError, read_reply
 
 # Under overload, each request leaves the queue just before it would expire. The rest of the
@@ -21,7 +22,7 @@ class RpcRequest:
     timeout: float
     correlation_id: str
     headers: dict[str, Any]
-    history: SentHistory | None = None
+    encoded: EncodedRequest | None = None
     app_id: str | None = None
     made_at: float = field(default_factory=time.monotonic)
 
@@ -33,7 +34,7 @@ class RpcRequest:
     def reply_from(self, reply_body: bytes) -> FormatReply:
         """Return the reply, or raise the error that it reports. Both carry our correlation id."""
         try:
-            reply = read_reply(reply_body)
+            reply = read_reply(with_media(reply_body, self.encoded.media if self.encoded else {}))
             if reply.status == "error":
                 error = reply.error
                 raise RequestRefusedError(error.code, error.message, error.details, reply.metadata)
@@ -41,6 +42,6 @@ class RpcRequest:
             failure.correlation_id = self.correlation_id
             raise
         reply._correlation_id = self.correlation_id
-        if reply.chat and self.history:
-            reply.chat.messages[:] = self.history.restored(reply.chat.messages)
+        if self.encoded and (returned := reply.view or reply.chat):
+            returned.messages[:] = self.encoded.restored(returned.messages)
         return reply

@@ -8,7 +8,7 @@ from .forgery import Forgeries
 from .quoting import is_json, is_quoted, quote_each, quote_result
 from .types import AttributedMemory, ScoredMemory
 
-BEFORE_THE_TURN: Final = "\n\n"  # what parts a block from the user's text in the chat form
+BEFORE_THE_TURN: Final = "\n\n"  # what parts a block from the user's text
 
 # One or more, all with the nonce of the first.
 _LEADING_BLOCKS = re.compile(
@@ -55,6 +55,10 @@ class CompactMarkup:
                 break
             start = block.end()
         return text[start:]
+
+    def as_typed(self, text: str) -> str:
+        """As `after_own_blocks`, for a view, where a block may be a part by itself."""
+        return self.after_own_blocks(text + BEFORE_THE_TURN).removesuffix(BEFORE_THE_TURN)
 
 
 def _fields_of(memory: ScoredMemory) -> str | dict[str, str]:

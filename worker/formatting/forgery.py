@@ -93,6 +93,10 @@ def holds_tag(text: str) -> bool:
     return "<" in text and any(_TAG.search(view) for view in (text, remove_hidden(text)))
 
 
+def escape_tags(text: str) -> str:
+    return replace_tag_starts(text, "&lt;") if "<" in text else text
+
+
 def replace_tag_starts(text: str, replacement: str) -> str:
     """Replace the `<` of each tag, or every `<` if a terminal's escape sequence disguises one."""
     if holds_tag(_TAG.sub("&lt;", text)):

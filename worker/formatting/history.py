@@ -10,9 +10,9 @@ from typing import Final
 
 from . import text
 from .forgery import Imitations
+from .listed_tools import ListedTools
 from .markup import ITEM_SEPARATOR
 from .screening import Screen
-from .trusted_tools import TrustedTools
 from .types import Message, OmittedPart, Part, ToolCall, ToolResult
 
 MAX_ROLE_LENGTH: Final = 64
@@ -29,24 +29,15 @@ class TurnWriter:
     def __init__(self, screen: Screen, wrap: _Wrap | None, trusted_tools: Iterable[str]) -> None:
         self.has_blocks = self._is_in_block = False
         self._screen, self._wrap = screen, wrap
-        self._trusted = TrustedTools(trusted_tools)
+        self._trusted = ListedTools(trusted_tools)
         self._in_turn, self._in_label = screen.forgeries.in_turn, screen.forgeries.in_label
         self._turn = 0
         self._pieces: list[str] = []
         self._unindented = 0  # where the pieces start that `harden` has yet to indent
 
     def write(self, messages: Iterable[Message]) -> str:
-        self._write_turns(enumerate(messages))
-        return "".join(self._pieces[:-1])
-
-    def check(self, message: Message, number: int) -> None:
-        """Only raise the warnings that writing it would."""
-        self._write_turns([(number, message)])
-        self._pieces, self._unindented = [], 0
-
-    def _write_turns(self, numbered: Iterable[tuple[int, Message]]) -> None:
         pieces = self._pieces
-        for self._turn, message in numbered:
+        for self._turn, message in enumerate(messages):
             role, content = message.role, message.content
             if type(role) is not str or role not in _COMMON_ROLES:
                 role = role.strip() if isinstance(role, str) else role
@@ -65,6 +56,7 @@ class TurnWriter:
             if self._screen.harden:
                 self._indent()
             pieces.append(ITEM_SEPARATOR)
+        return "".join(pieces[:-1])
 
     def _uncommon_role(self, role: str) -> str:
         place = ("recent_messages", self._turn, "role")
@@ -145,6 +137,43 @@ class TurnWriter:
         pieces, start = self._pieces, self._unindented
         pieces[start:] = [text.indent_later_lines("".join(pieces[start:]))]
         self._unindented = len(pieces) + 1
+
+
+def warn_of_turns(messages: Sequence[Message], screen: Screen) -> None:
+    """As writing them would. Most histories pass one test of all their text instead."""
+    texts: list[str] = []
+    labels: list[str] = []
+    for message in messages:
+        if message.speaker:
+            labels.append(message.speaker)
+        if type(content := message.content) is str:
+            texts.append(content)
+        else:
+            _gather(content, texts, labels)
+    is_plain = screen.is_plain("\n".join(texts), screen.forgeries.in_turn)
+    is_plain = is_plain and screen.is_plain(" ".join(labels), screen.forgeries.in_label)
+    if not (is_plain and {message.role for message in messages} <= {*_COMMON_ROLES}):
+        TurnWriter(screen, None, ()).write(messages)
+
+
+def _gather(parts: Sequence[Part], texts: list[str], labels: list[str]) -> None:
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+        elif isinstance(part, ToolCall):
+            labels += (part.id, part.name)
+            texts.append(part.arguments)
+        elif isinstance(part, OmittedPart):
+            labels.append(part.type)
+            texts.append(f"[{part.type}]")
+        else:
+            labels += (part.id, part.name)
+            if isinstance(part.content, str):
+                texts.append(part.content)
+            else:
+                _gather(part.content, texts, labels)
+                if any(isinstance(inner, (ToolCall, ToolResult)) for inner in part.content):
+                    labels.append("[")  # a marker inside a result counts as typed
 
 
 def as_results(content: str | Sequence[Part]) -> list[Part]:

@@ -109,6 +109,13 @@ class Screen:
             return forgery.replace_tag_starts(inspected, _TAG_START)
         return inspected
 
+    def escape_tags_and_tokens(self, outside: str) -> str:
+        """For text that a message holds outside any block."""
+        if self.forgeries.in_schema.is_plain(outside):
+            return outside
+        whole = text.repair_surrogates(text.remove_hidden(outside) if self.harden else outside)
+        return forgery.escape_tags(self.forgeries.in_schema.escape(whole))
+
     @property
     def tags_are_live(self) -> bool:
         """Whether text outside the memories holds both a tag and the nonce."""

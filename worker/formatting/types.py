@@ -12,6 +12,7 @@ CATEGORY_ORDER: Final = ("procedural", "factual", "preference", "behavioral", "e
 
 SectionName = Literal["directive", "history", "memories", "tools"]
 WarningCode = Literal[
+    "already_viewed",
     "broken_unicode",
     "duplicate_memory",
     "forged_structure",

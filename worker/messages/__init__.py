@@ -1,6 +1,6 @@
 """The caller's own messages, with outside text contained.
 
-`conversation` goes through the turns and changes the request's JSON in place, at the places that
-the readers found. `results` and `loose_text` deal with what tools returned, and `user_turns` with
-what users wrote. `chat` then adds the memories.
+`conversation` goes through the turns, and changes the request's JSON at the places that the readers
+found. `results` puts a tool's output in blocks, and `loose_text` escapes what stays outside them.
+Then `view`, with its `state`, or else `chat` adds the memories to the `user_turns`.
 """

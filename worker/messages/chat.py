@@ -1,19 +1,22 @@
 """The chat form, whose messages the caller stores. What the model has seen never changes."""
 
-from ..formatting.assembly import Assembly
+from ..formatting.assembly import Assembly, Rules
 from ..formatting.compact import BEFORE_THE_TURN
 from ..formatting.text import remove_hidden
-from ..formatting.types import FormatWarning
+from ..formatting.types import FormatRequest, FormatWarning
+from ..reading.request import RequestReader
 from .conversation import Conversation
 
 
-def chat_of(conversation: Conversation) -> tuple[Assembly, bytes]:
+def chat_of(
+    request: FormatRequest, rules: Rules, reader: RequestReader, room: int
+) -> tuple[Assembly, bytes]:
+    conversation = Conversation(request, rules, reader, room)
     markup, turns = conversation.markup, conversation.user_turns
     new = dict.fromkeys(markup.memories(conversation.memories))
     for turn in turns if new else ():
-        for holder, key in turn.texts():
-            for line in holder[key].split("\n"):
-                new.pop(line, None)
+        for line in "\n".join(turn.words).split("\n"):
+            new.pop(line, None)
 
     unanswered = [turn for turn in turns if turn.number > conversation.last_answer]
     firsts = [slot for turn in unanswered if (slot := next(turn.own_words(guarded_too=True), None))]
@@ -28,4 +31,4 @@ def chat_of(conversation: Conversation) -> tuple[Assembly, bytes]:
         holder[key] = markup.block_of(new) + BEFORE_THE_TURN + holder[key]
     elif new:
         conversation.warnings.append(FormatWarning("part_omitted", "memories"))
-    return conversation.reply({}, list(new) if firsts else [])
+    return conversation.reply(list(new) if firsts else [])

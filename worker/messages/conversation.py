@@ -6,16 +6,17 @@ from collections.abc import Sequence
 
 from ..formatting.assembly import Assembly, Rules, nonce_and_screen
 from ..formatting.compact import CompactMarkup
-from ..formatting.history import TurnWriter, as_results
+from ..formatting.history import TOOL_ROLES, as_results, warn_of_turns
 from ..formatting.memories import screened_in_order
 from ..formatting.tools import write_tools
-from ..formatting.trusted_tools import TrustedTools
 from ..formatting.types import (
     FormatRequest,
     FormatWarning,
     InvalidRequestError,
     Message,
+    OmittedPart,
     Part,
+    Place,
     Problem,
     ToolCall,
     ToolResult,
@@ -24,103 +25,116 @@ from ..reading.history.found import FoundResult, FoundTurn
 from ..reading.history.results import listed
 from ..reading.request import RequestReader
 from ..wire.json_values import is_json, to_utf8
+from .exemptions import Exemptions
 from .results import Results
+from .unknown_results import unknown_results
 from .user_turns import UserTurn
 
 _USER_ROLES = ("user", "human")
+_MODEL_ROLES = ("assistant", "model", "ai", "agent", "bot", "chatbot")
 _SYSTEM_ROLES = ("system", "developer", "")
-_TOOL_ROLES = ("tool", "function")
 _BLOCK = re.compile('<ibex_memory nonce="[^<]*+</ibex_memory>')
 
 
 class Conversation:
     def __init__(self, request: FormatRequest, rules: Rules, reader: RequestReader, room: int):
-        self._reader, self._at = reader, reader.at
+        self.reader, self._at = reader, reader.at
         self.nonce, self.screen = nonce_and_screen(request, rules, math.inf)
         self.markup = CompactMarkup(self.nonce, rules.forgeries, is_json)
-        self.user_turns: list[UserTurn] = []
-        self.last_answer = -1  # the number of the model's last turn
-        self._results = Results(reader.at, self.markup, self.screen, room)
-        self._trusted = TrustedTools(request.trusted_tools)
-
+        self._results = Results(reader.at, self.markup, self.screen, room, reader.options.view)
+        self._exemptions = Exemptions(request.trusted_tools, reader.fields.tool_schemas)
         directive = self.screen.repair(request.directive, ("directive",)).strip()
         self.notice = rules.notice_for(self.nonce, is_compact=True)
         self.system = f"{directive}\n\n{self.notice}" if directive else self.notice
+
         self.turns = list(request.recent_messages)
-        writer = TurnWriter(self.screen, None, ())
+        self.user_turns: list[UserTurn] = []
+        self.last_answer = -1  # the number of the model's last turn
+        self.had_blocks = False
         for number, turn in enumerate(self.turns):
-            writer.check(self._contained(turn, number), number)
+            if turn.role == "assistant" and type(turn.content) is str:  # to save the call
+                self.last_answer = number
+            elif (role := turn.role.strip().lower()) not in _SYSTEM_ROLES:
+                self._contain(turn, number, role)
+        warn_of_turns(self.turns, self.screen)
         memories = request.packed.memories if request.packed else ()
         self.memories = screened_in_order(memories, self.screen)
         write_tools(request.tool_schemas or [], self.screen)
         self.warnings = self.screen.conclude(reader.path_as_sent)
-        for place in self._results.loose.uncontained:
-            self._at.warn("not_contained", place)
 
-    def reply(self, fields: dict[str, str], memory_lines: list[str]) -> tuple[Assembly, bytes]:
+    def reply(self, memory_lines: list[str], **fields: str) -> tuple[Assembly, bytes]:
         """An assembly with no sections, and as JSON the system prompt, messages and `fields`."""
-        path = self._reader.path_as_sent(("recent_messages",))
+        path = self.reader.history_key
         try:
-            written, was_broken = to_utf8(
-                {"system": self.system, "messages": self._reader.items} | fields
-            )
+            body = {"system": self.system, "messages": self.reader.items, **fields}
+            written, was_broken = to_utf8(body)
         except ValueError:
             raise InvalidRequestError([Problem(path, "must hold no NaN or infinity")]) from None
         if was_broken and all(warning.code != "broken_unicode" for warning in self.warnings):
             self.warnings.append(FormatWarning("broken_unicode", path))
         return Assembly({}, self.nonce, memory_lines, self.warnings), written
 
-    def _contained(self, turn: Message, number: int) -> Message:
-        """Contain a turn's results. Return the turn to warn of, which lacks our own blocks."""
-        role = turn.role.strip().lower()
-        if role in _SYSTEM_ROLES:
-            return turn
-        results, content = self._results, turn.content
-        results.own_blocks.clear()
-        self._contain_results(turn, number, role)
-        if role in _USER_ROLES:
-            places = turn.places if type(turn) is FoundTurn else [self._content_place(number)]
-            self.user_turns.append(UserTurn(number, places, self._at, results.loose.settled))
-            after_blocks = self.markup.after_own_blocks
-            content = [
-                after_blocks(part) if isinstance(part, str) else part for part in listed(content)
-            ]
-        elif role not in _TOOL_ROLES:
-            self.last_answer = number
-        elif content:
-            content = as_results(content)
-        if results.own_blocks:
-            content = self._without_own_blocks(content)
-        if forged := results.loose.forged:
-            content, results.loose.forged = [*listed(content), *forged], []
-        return turn if content is turn.content else Message(turn.role, content, turn.speaker)
-
-    def _contain_results(self, turn: Message, number: int, role: str) -> None:
-        parts: Sequence[Part] = () if isinstance(turn.content, str) else turn.content
-        if type(turn) is FoundTurn:
-            parts = turn.results or parts
-        elif role in _TOOL_ROLES and not parts:
-            parts = [ToolResult(turn.content)]
-        for part in parts:
+    def _contain(self, turn: Message, number: int, role: str) -> None:
+        """Also leave in `turn` just what is to be warned of, which our own blocks are not."""
+        results, item = self._results, self.reader.place_of_turn(number)
+        places = turn.places if type(turn) is FoundTurn else [(*item, "content")]
+        if role in TOOL_ROLES and type(turn.content) is str:
+            turn.content = [ToolResult(turn.content)]
+        for part in (type(turn) is FoundTurn and turn.results) or listed(turn.content):
             if isinstance(part, ToolCall):
-                self._trusted.note(part)
-            elif isinstance(part, FoundResult):
-                if self._trusted.gave(part) or part.is_exempt:
-                    self._results.leave(part)
-                else:
-                    self._results.contain(part)
-            elif isinstance(part, ToolResult) and not self._trusted.gave(part):
-                item = self._at.value_at(self._reader.place_of_turn(number))
-                item["content"] = self._results.block(item["content"])
+                self._exemptions.note(part)
+            elif isinstance(part, ToolResult):
+                self._result(part, item)
+        if role in _USER_ROLES:
+            self._user_turn(turn, number, places)
+        elif role not in TOOL_ROLES:
+            self.last_answer = number
+            for place in places if role not in _MODEL_ROLES else ():
+                results.loose.escape_unknown(place)
+        elif type(turn) is FoundTurn and turn.content:
+            turn.content = as_results(turn.content)
+        if type(turn) is FoundTurn and self.reader.ends_its_item(number):
+            for place in unknown_results(self._at.value_at(item), item, results.loose.settled):
+                results.loose.escape_unknown(place)
 
-    def _content_place(self, number: int) -> tuple[str | int, ...]:
-        return (*self._reader.place_of_turn(number), "content")
+        if results.own_blocks:
+            turn.content, self.had_blocks = _without(results.own_blocks, turn.content), True
+            results.own_blocks.clear()
+        if forged := results.loose.forged:
+            turn.content, results.loose.forged = [*listed(turn.content), *forged], []
 
-    def _without_own_blocks(self, content: str | Sequence[Part]) -> list[Part]:
-        parts, own = listed(content), self._results.own_blocks
-        for index, part in enumerate(parts):
-            if isinstance(part, ToolResult):
-                part.content = self._without_own_blocks(part.content)
-            elif isinstance(part, str):
-                parts[index] = _BLOCK.sub(lambda found: "" if found[0] in own else found[0], part)
-        return parts
+    def _result(self, result: ToolResult, item: Place) -> None:
+        treatment = self._exemptions.treatment_of(result)
+        if type(result) is not FoundResult:
+            fields, text = self._at.value_at(item), str(result.content)
+            if treatment == "contained" and "name" not in fields and not text.startswith("data:"):
+                fields["content"] = self._results.block(text)  # most results, and much quicker
+                return
+            result = FoundResult(
+                text, result.id, place=item, outputs=[((*item, "content"), "data")]
+            )
+        self._results.treat(result, treatment)
+
+    def _user_turn(self, turn: Message, number: int, places: Sequence[Place]) -> None:
+        parts = listed(turn.content)
+        words = [part for part in parts if isinstance(part, str)]
+        has_media = OmittedPart in map(type, parts)
+        if places and (words or has_media):
+            contents = [(self._at.value_at(place[:-1]), place) for place in places]
+            results = self._results.loose.settled
+            self.user_turns.append(UserTurn(number, words, has_media, contents, results))
+        if any(text.startswith(self.markup.opener) for text in words):
+            markup = self.markup
+            as_typed = markup.as_typed if self.reader.options.view else markup.after_own_blocks
+            turn.content = [as_typed(part) if isinstance(part, str) else part for part in parts]
+
+
+def _without(blocks: set[str], content: str | Sequence[Part]) -> str | list[Part]:
+    if isinstance(content, str):
+        if content in blocks:
+            return ""
+        return _BLOCK.sub(lambda found: "" if found[0] in blocks else found[0], content)
+    for part in content:
+        if isinstance(part, ToolResult):
+            part.content = _without(blocks, part.content)
+    return [str(_without(blocks, part)) if isinstance(part, str) else part for part in content]

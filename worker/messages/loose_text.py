@@ -1,55 +1,67 @@
 """A tool's text that stays outside any block. Its tags and control tokens are escaped."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
-from ..formatting import forgery
 from ..formatting.screening import Screen
-from ..formatting.text import remove_hidden, repair_surrogates
 from ..formatting.types import Place
 from ..reading.cursor import Cursor
+from ..reading.history.result_parts import is_file_name, is_text_file
+from ..reading.shape import shown, spelt
+
+# Letters, beside a space or in a script that may use none.
+_PROSE = re.compile(r"[^\W\d]\W?\s|\s\W?[^\W\d]|[^\W\0-\x7f]")
+_USUAL_KEYS = {*spelt("type", "role", "content", "text", "tool_use_id", "tool_call_id", "call_id")}
 
 _Change = Callable[[str, Place], str]
 
 
 class LooseText:
-    """Each `escape` method settles a place, and passes over those in it that are settled."""
+    """Each `escape` method settles a place, and passes over the settled places in it."""
 
     def __init__(self, at: Cursor, screen: Screen, is_own_block: Callable[[str], bool]) -> None:
         self._at, self._screen, self._is_own_block = at, screen, is_own_block
         self.settled: set[Place] = set()
-        self.uncontained: dict[Place, None] = {}  # a set that keeps order
-        self.forged: list[str] = []  # as they were, since no reader has seen them
+        self.forged: list[str] = []  # as they were, to be warned of, since no reader saw them
+        self._warned: set[Place] = set()
+        self._depth = 0  # of the place that is being settled
 
     def escape_data(self, place: Place) -> None:
-        self._settle(place, self._escaped)
+        self._settle(place, lambda text, _: self._screen.escape_tags_and_tokens(text))
 
     def escape_parsed(self, place: Place) -> None:
-        self._settle(place, self._unless_ours)
+        self._settle(place, self._parsed)
 
     def escape_unknown(self, place: Place) -> None:
-        self._settle(place, self._unread)
+        self._settle(place, self._unknown)
 
-    def _escaped(self, text: str, _place: Place) -> str:
-        imitations = self._screen.forgeries.in_schema
-        if imitations.is_plain(text):
-            return text
-        text = repair_surrogates(remove_hidden(text) if self._screen.harden else text)
-        text = imitations.escape(text)
-        return forgery.replace_tag_starts(text, "&lt;") if "<" in text else text
+    def warn(self, place: Place) -> None:
+        if place not in self._warned:
+            self._warned.add(place)
+            steps = (shown(step) if type(step) is str else step for step in place)
+            self._at.warn("not_contained", tuple(steps))
 
-    def _unless_ours(self, text: str, place: Place) -> str:
-        """A stored history may hold blocks here, from a release that wrapped such text."""
-        return text if self._is_own_block(text) else self._unread(text, place)
+    def _parsed(self, text: str, place: Place) -> str:
+        # A history stored from the chat form may have our blocks here.
+        return text if self._is_own_block(text) else self._escaped(text, place)
 
-    def _unread(self, text: str, place: Place) -> str:
-        if (escaped := self._escaped(text, place)) != text:
+    def _unknown(self, text: str, place: Place) -> str:
+        if _PROSE.search(text) and not is_file_name(place, self._at):
+            self.warn(place[: self._depth + 2])
+        return self._escaped(text, place)
+
+    def _escaped(self, text: str, place: Place) -> str:
+        if is_text_file(text, place, self._at):
+            self.warn(place[: self._depth + 2])
+        if (escaped := self._screen.escape_tags_and_tokens(text)) != text:
             self.forged.append(text)
         return escaped
 
     def _settle(self, place: Place, change: _Change) -> None:
-        holder = self._at.value_at(place[:-1])
-        holder[place[-1]] = self._changed(holder[place[-1]], place, change)
+        holder, key, self._depth = self._at.value_at(place[:-1]), place[-1], len(place)
+        if type(key) is int or key in holder:
+            holder[key] = self._changed(holder[key], place, change)
         self.settled.add(place)
 
     def _changed(self, value: Any, place: Place, change: _Change) -> Any:
@@ -63,7 +75,7 @@ class LooseText:
             return value
         members: dict[str, Any] = {}
         for key, member in value.items():
-            new_key = change(key, place)
+            new_key = key if key in _USUAL_KEYS else change(key, place)
             while new_key != key and (new_key in value or new_key in members):
                 new_key += f" {len(members)}"  # or one value would replace another
             members[new_key] = self._changed(member, (*place, key), change)

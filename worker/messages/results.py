@@ -5,25 +5,32 @@ from typing import Any
 from ..formatting.compact import CompactMarkup
 from ..formatting.screening import OutOfRoomError, Screen
 from ..formatting.text import remove_hidden
-from ..formatting.types import Place
-from ..reading.cursor import Cursor
-from ..reading.history.found import Form, FoundResult
-from ..reading.history.result_parts import is_media, outputs_in
+from ..formatting.types import Place, Step
+from ..limits import MAX_RESULT_PARTS
+from ..reading.cursor import Cursor, as_text
+from ..reading.history.found import Form, FoundResult, Treatment
+from ..reading.history.result_parts import is_data_url, is_media, outputs_in
+from ..wire.errors import RefusalError
 from .loose_text import LooseText
 
 
 class Results:
-    def __init__(self, at: Cursor, markup: CompactMarkup, screen: Screen, room: int) -> None:
-        self._at, self._markup, self._screen, self._room = at, markup, screen, room
-        self.own_blocks: set[str] = set()  # that results already held
+    """A view puts data in blocks too. The chat form replaces only strings."""
+
+    def __init__(
+        self, at: Cursor, markup: CompactMarkup, screen: Screen, room: int, is_view: bool
+    ) -> None:
+        self._at, self._markup, self._screen, self._is_view = at, markup, screen, is_view
+        self._room, self._parts_left = room, MAX_RESULT_PARTS
+        self.own_blocks: set[str] = set()  # that the results held already
         self.loose = LooseText(at, screen, self._is_own_block)
 
-    def leave(self, result: FoundResult) -> None:
-        self.loose.settled.add(result.place)
-
-    def contain(self, result: FoundResult) -> None:
-        self.loose.settled.update(result.not_the_tools)
-        self._contain(result)
+    def treat(self, result: FoundResult, treatment: Treatment) -> None:
+        if treatment == "exempt":
+            self.loose.settled.add(result.place)
+        else:
+            self.loose.settled.update(result.not_the_tools)
+            self._contain(result, is_parsed=treatment == "parsed")
 
     def block(self, output: str) -> str:
         """Quoting again leaves our blocks unchanged, and escapes forged ones."""
@@ -42,13 +49,17 @@ class Results:
     def _is_own_block(self, text: str) -> bool:
         return self._markup.inside(text) is not None and self.block(text) == text
 
-    def _contain(self, result: FoundResult) -> None:
-        """A result inside a result is the tool's own output, whatever it claims to be."""
+    def _contain(self, result: FoundResult, is_parsed: bool) -> None:
+        # A result inside a result is the tool's own output, whatever it claims to be.
         for part in result.content if isinstance(result.content, list) else ():
-            if isinstance(part, FoundResult) and part.place not in self.loose.settled:
-                self._contain(part)
+            if type(part) is FoundResult and part.place not in self.loose.settled:
+                self._contain(part, is_parsed)
         for place, form in result.outputs:
-            self._output(place, form)
+            self._output(place, "parsed" if is_parsed else form)
+        # Its id repeats that of the model's call, and must go on matching it.
+        members = self._at.value_at(result.place).items()
+        ids = [key for key, value in members if value == result.id and key.lower().endswith("id")]
+        self.loose.settled.update((*result.place, key) for key in ids)
         self.loose.escape_unknown(result.place)
 
     def _output(self, place: Place, form: Form) -> None:
@@ -56,11 +67,10 @@ class Results:
         value = holder.get(key) if type(holder) is dict else holder[key]
         if value is None or form == "unknown":
             return
-        if form == "parsed":
+        if form == "parsed" or is_data_url(value):
             self.loose.escape_parsed(place)
-        elif type(value) is str:
-            holder[key] = self.block(value)
-            self.loose.settled.add(place)
+        elif type(value) is str or (self._is_view and form != "parts"):
+            self.loose.settled.add((*place[:-1], self._put_block(holder, key, form)))
         elif form != "parts":
             self.loose.escape_data(place)
         elif type(value) is not list:
@@ -69,12 +79,33 @@ class Results:
             for index, part in enumerate(value):
                 self._part(part, (*place, index))
 
+    def _put_block(self, holder: Any, key: Step, form: Form) -> Step:
+        """Return the key that it is under."""
+        value = holder[key]
+        if form == "object" and type(value) is not str:
+            match value:
+                case {"output": str(text)} if len(value) == 1 and self._is_own_block(text):
+                    self.own_blocks.add(as_text(value, None))
+                case _:
+                    holder[key] = {"output": self.block(as_text(value, None))}
+            return key
+        if form == "typed" and self._is_view:
+            holder["type"] = holder["type"].replace("json", "text")
+        elif form == "keyed" and self._is_view and "text" not in holder:
+            del holder[key]
+            key = "text"
+        holder[key] = self.block(as_text(value, None))
+        return key
+
     def _part(self, part: Any, place: Place) -> None:
+        self._parts_left -= 1
+        if self._parts_left < 0:
+            raise RefusalError("too_large", f"results may have {MAX_RESULT_PARTS:,} parts in all")
         if type(part) is str:
             self._output(place, "parts")
         elif type(part) is dict and place not in self.loose.settled:
             outputs = outputs_in(part)
             for keys, form in outputs:
                 self._output((*place, *keys), form)
-            if not outputs and not is_media(part):
-                self.loose.uncontained[place] = None
+            if not (outputs or self._is_view or is_media(part)):
+                self.loose.warn(place)

@@ -15,7 +15,8 @@ from .shape import Id, Json, Shape, first_key, spellings, spelt, validated
 # In each, the first that a memory has is the one that counts.
 _MAIN_TEXT_KEYS = spelt("content", "memory", "page_content", "fact", "text", "value")
 _RESOURCE_KEYS = spelt("text_resource")  # LlamaIndex's, which holds `text`
-TEXT_KEYS: Final = (*_MAIN_TEXT_KEYS, "chunk", "summary", *_RESOURCE_KEYS)
+_LAST_TEXT_KEYS = spelt("chunk_text", "document")
+TEXT_KEYS: Final = (*_MAIN_TEXT_KEYS, "chunk", "summary", *_RESOURCE_KEYS, *_LAST_TEXT_KEYS)
 HOLDER_KEYS: Final = ("hit", "node", "kwargs")
 _METADATA_KEYS = ("metadata", "extra_info", "value")  # the second is LlamaIndex's alias
 _OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
@@ -24,7 +25,7 @@ _OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
 _LEFT_OUT = re.compile("dropped|skipped|excluded|rejected|omitted|warnings")
 
 MAX_ATTRIBUTES: Final = 16
-_ATTRIBUTE_NAME = re.compile("[a-z_][a-z0-9_]{0,63}")
+ATTRIBUTE_NAME: Final = re.compile("[a-z_][a-z0-9_]{0,63}")
 
 
 class Memory(Shape):
@@ -151,9 +152,9 @@ def place_of(item: Any, field: str) -> list[Step]:
 
 def check_attribute_name(name: object, is_compact: bool) -> str:
     taken = "text" if is_compact else "id"  # which each markup writes by itself
-    is_name = isinstance(name, str) and _ATTRIBUTE_NAME.fullmatch(name)
+    is_name = isinstance(name, str) and ATTRIBUTE_NAME.fullmatch(name)
     if not is_name or name in ("nonce", taken, "category"):
-        problem = f"must match {_ATTRIBUTE_NAME.pattern}, and not be nonce, {taken} or category"
+        problem = f"must match {ATTRIBUTE_NAME.pattern}, and not be nonce, {taken} or category"
         raise BadFieldsError([(None, problem)])
     return str(name)
 

@@ -1,7 +1,7 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, SkipValidation
@@ -16,20 +16,21 @@ from ..formatting.types import (
     Step,
     path_of,
 )
-from ..limits import MAX_ITEMS
+from ..limits import MAX_ITEMS, MAX_TOOL_PATTERNS
 from ..wire.errors import BadFieldsError
 from ..wire.json_values import each_to_json
 from . import memories
 from .cursor import check_length
 from .history.formats import new_reader, place_in_item
 from .lost_text import refuse_lost_text, unread
-from .shape import Json, Shape, history_key, shown, validated
+from .shape import Id, Json, Shape, history_key, shown, validated
 from .usual_forms import usual_memory, usual_turn
 
 _NONCE_FOR_CHAT = (
     "is required with chat, since it must last as long as the conversation;"
     " make a random one for each conversation, and store it with the messages"
 )
+_ONE_FORM = "cannot be given with view; keep one of them"
 
 # Each item, and each field that skips validation, is validated when it is read.
 _Items = Annotated[list[Any], Field(max_length=MAX_ITEMS)]
@@ -56,9 +57,10 @@ class Options(Shape):
     harden: bool = Field(False, description="Change text that is warned about.")
     wrap_tool_results: bool = Field(False, description="Contain tool results as memories are.")
     compact: bool = Field(False, description="Write outside text as lines of JSON in few blocks.")
-    chat: bool = Field(False, description="Return the messages, contained, in place of a context.")
+    view: bool = Field(False, description="Return the messages, contained, for one model call.")
+    chat: bool = Field(False, description="Return the messages, contained, to be stored.")
     trusted_tools: Annotated[list[str], Field(max_length=MAX_ITEMS)] = Field(
-        [], description="Tools whose results are not contained."
+        [], description="Tools whose results are not contained. * stands for any text."
     )
     manifest: bool = Field(False, description="Add byte offsets of the sections and blocks.")
     memory_attributes: SkipValidation[list[str]] = Field([], description="Keys to show in tags.")
@@ -79,6 +81,10 @@ class Request(Shape):
         None, description="Strings verbatim, objects as JSON."
     )
     nonce: str = Field("", description="Replaces the random nonce, unless empty.")
+    state: str = Field("", description="From the conversation's last view.")
+    forget: Annotated[list[Id], Field(max_length=MAX_ITEMS)] = Field(
+        [], description="The ids or texts of memories to erase from the state."
+    )
     metadata: Json | None = Field(None, description="Comes back in the reply.")
     options: SkipValidation[Options | None] = None
 
@@ -86,11 +92,13 @@ class Request(Shape):
 class RequestReader:
     """Reads one request, and finds in it the places that the core names by its own types."""
 
+    fields: Request
+    options: Options
+
     def __init__(self, document: Json, is_always_compact: bool) -> None:
         self.at = new_reader(document)
-        self.wants_chat = False
         self._is_always_compact = is_always_compact
-        self._history_key = history_key(document)
+        self.history_key = history_key(document)
         self.items: list[Any] = []
         self._item_of_turn: Sequence[int] = ()
         self._memories: list[Any] = []
@@ -100,37 +108,41 @@ class RequestReader:
         """Raises `RefusalError` with every problem found."""
         at = self.at
         request = at.attempt([], validated, Request, at.document) or Request.model_construct()
-        plain = FormatRequest(nonce=request.nonce)
-        attribute_names: list[str] = []
-        if request.options is not None and (
-            options := at.attempt(["options"], self._options, request.options)
-        ):
-            plain.harden, plain.manifest = options.harden, options.manifest
-            plain.wrap_tool_results = options.wrap_tool_results
-            plain.compact, plain.trusted_tools = options.compact, options.trusted_tools
-            self.wants_chat = options.chat
-            attribute_names = options.memory_attributes
+        options = _no_options()
+        if request.options is not None:
+            options = at.attempt(["options"], self._options, request.options) or options
+        self.fields, self.options = request, options
+        plain = FormatRequest(nonce=request.nonce, harden=options.harden, manifest=options.manifest)
+        plain.wrap_tool_results = options.wrap_tool_results
+        plain.compact, plain.trusted_tools = options.compact, options.trusted_tools
         directive = request.directive
         plain.directive = (
             directive if type(directive) is str else at.attempt([], self._directive, directive)
         )
-        self.items = at.document[self._history_key] if request.recent_messages else []
+        self.items = at.document[self.history_key] if request.recent_messages else []
         warned = len(at.warnings)
         plain.recent_messages = self._turns()
-        if self.wants_chat:  # which returns every part, so none of the history is omitted
+        if options.view or options.chat:  # every part is returned, so none is omitted
             del at.warnings[warned:]
-        plain.packed = PackedMemories(self._read_memories(request, attribute_names))
+        plain.packed = PackedMemories(self._read_memories(request, options.memory_attributes))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
-        if self.wants_chat and not request.nonce:
+        if options.chat and not request.nonce:
             at.refuse(["nonce"], _NONCE_FOR_CHAT)
+        for name in ("state", "forget"):
+            if not options.view and at.document.get(name) is not None:
+                at.refuse([name], "is only for a view; set options.view")
         at.raise_any_problems()
         return plain
 
     def warnings(self) -> list[FormatWarning]:
         return [FormatWarning(code, path_of(self.at.as_sent(at))) for code, at in self.at.warnings]
 
+    def ends_its_item(self, turn: int) -> bool:
+        following = self._item_of_turn[turn + 1 : turn + 2]
+        return self._item_of_turn[turn] not in following
+
     def place_of_turn(self, turn: int) -> Place:
-        return self._history_key, self._item_of_turn[turn]
+        return self.history_key, self._item_of_turn[turn]
 
     def path_as_sent(self, in_core: Place) -> str:
         place = in_core
@@ -149,7 +161,7 @@ class RequestReader:
         if all(usual):
             return usual
         by_item = [turn and [turn] for turn in usual]
-        self.at.read_remaining([self._history_key], self.items, self.at.turns, by_item)
+        self.at.read_remaining([self.history_key], self.items, self.at.turns, by_item)
         self._item_of_turn = [index for index, turns in enumerate(by_item) for _ in turns or ()]
         return [turn for turns in by_item for turn in turns or ()]
 
@@ -159,11 +171,17 @@ class RequestReader:
         if not isinstance(names, list) or len(names) > memories.MAX_ATTRIBUTES:
             problem = f"must be a list of at most {memories.MAX_ATTRIBUTES} names"
             raise BadFieldsError([("memory_attributes", problem)])
-        is_compact = self._is_always_compact or options.compact or options.chat
+        is_compact = self._is_always_compact or options.compact or options.view or options.chat
         check = partial(memories.check_attribute_name, is_compact=is_compact)
         self.at.each("memory_attributes", names, check)
-        if options.chat and options.manifest:
-            raise BadFieldsError([("manifest", "cannot be given with chat, which has no context")])
+        forms = [name for name in ("view", "chat", "manifest") if getattr(options, name)]
+        if len(forms) > 1:
+            problem = f"cannot be given with {forms[0]}, which has no context"
+            raise BadFieldsError([(forms[1], problem if forms[1] == "manifest" else _ONE_FORM)])
+        patterns = [name for name in options.trusted_tools if "*" in name]
+        if len(patterns) > MAX_TOOL_PATTERNS or any(len(pattern) > 256 for pattern in patterns):
+            problem = f"may have {MAX_TOOL_PATTERNS} names with *, of up to 256 characters"
+            raise BadFieldsError([("trusted_tools", problem)])
         return options
 
     def _directive(self, given: Any) -> str:
@@ -209,6 +227,11 @@ class RequestReader:
                 raise unread(key, "memories")
             self.at.warn_omitted(shown(key))
         return items or []
+
+
+@cache
+def _no_options() -> Options:
+    return validated(Options, {})
 
 
 def _tools(given: object) -> list[Any]:

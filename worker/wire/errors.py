@@ -35,6 +35,7 @@ class BadFieldsError(Exception):
 def too_large(what: str, size: int | None, limit: int) -> RefusalError:
     """The size is None where we stopped writing at the limit."""
     found = f"over {limit:,}" if size is None else f"{size:,}"
+    remedy = "send less text: trim or summarise old messages, and give media by URL"
     return RefusalError(
-        "too_large", f"{what} is {found} bytes and the limit is {limit:,}; send less text"
+        "too_large", f"{what} is {found} bytes and the limit is {limit:,}; {remedy}"
     )

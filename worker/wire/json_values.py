@@ -6,6 +6,7 @@ surrogate pair.
 
 import gc
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from operator import countOf
@@ -19,6 +20,7 @@ from ..formatting.text import repair_surrogates
 
 # What a list or a dict refers to is its members, and the collector gathers those in C.
 _members = gc.get_referents
+_JSON_START = re.compile(r'\s*+(?:[-0-9"\[{]|true|false|null)')
 
 
 class RepeatedKeyError(Exception):
@@ -36,6 +38,8 @@ def parse(text: str) -> object:
 
 def is_json(text: str) -> bool:
     """As the core's, but three times as quick for what jiter takes."""
+    if not _JSON_START.match(text):
+        return False
     try:
         jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
     except ValueError:

@@ -32,6 +32,15 @@ class Chat(_ReplyModel):
     messages: list[Any] = Field(repr=False)
 
 
+class ViewFields(_ReplyModel):
+    """What to send to a model on one call. Store `state`, and nothing else of it."""
+
+    system: str = Field(repr=False)
+    notice: str = Field(repr=False)
+    messages: list[Any] = Field(repr=False)
+    state: str = Field(repr=False)
+
+
 class FormatReply(_ReplyModel):
     """An assembled context."""
 
@@ -42,6 +51,7 @@ class FormatReply(_ReplyModel):
     warnings: tuple[FormatWarning, ...]
     metadata: dict[str, Any] = Field(repr=False)
     manifest: Manifest | None = None
+    view: ViewFields | None = None
     chat: Chat | None = None
     _correlation_id: str | None = PrivateAttr(None)
 
@@ -100,7 +110,7 @@ def write_context(
     context: Assembly,
     warnings: Sequence[FormatWarning],
     metadata_json: bytes | None,
-    chat_json: bytes | None,
+    messages_json: dict[str, bytes],
 ) -> bytes:
     reply: dict[str, object] = {
         "status": "ok",
@@ -113,8 +123,8 @@ def write_context(
         ],
         "metadata": orjson.Fragment(metadata_json or "{}"),
     }
-    if chat_json:
-        reply["chat"] = orjson.Fragment(chat_json)
+    for form, written in messages_json.items():
+        reply[form] = orjson.Fragment(written)
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}

@@ -36,7 +36,7 @@ class McpResult(Result):
 
     def parts(self, given: Json, at: Reader) -> Sequence[FoundResult]:
         [result] = super().parts(given, at)
-        result.is_exempt = True
+        result.treatment = "exempt"
         return (result,)
 
 

@@ -2,14 +2,15 @@
 
 from ..cursor import as_text
 from ..shape import Id, Json
-from .found import FoundResult
+from .found import FoundResult, Output
 from .reader import Parts, PartShape, Reader
 
 
 def denial(answer: object, at: Reader, call_id: str, name: str = "") -> FoundResult:
     reason = answer.get("reason") if isinstance(answer, dict) else None
     text = as_text(reason, "reason") or "denied"
-    return FoundResult(text, call_id, name, failed=True, place=at.place(), is_exempt=True)
+    outputs: list[Output] = [(at.place("reason"), "data")]  # in case a tool's output imitates one
+    return FoundResult(text, call_id, name, True, at.place(), outputs, treatment="exempt")
 
 
 def is_denial(answer: object) -> bool:

@@ -30,7 +30,8 @@ class Result(PartShape):
         content = at.parts(self.content, "content")
         result = FoundResult(content, self.tool_use_id, failed=has_failed(given), place=at.place())
         result.outputs = [(at.place("content"), "parts")]
-        result.is_exempt = self.tool_use_id in at.exempt_calls
+        if self.tool_use_id in at.exempt_calls:
+            result.treatment = "exempt"
         return (result,)
 
 

@@ -11,7 +11,7 @@ from ...formatting.types import Message, Part, ToolCall, ToolResult
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, Shape, spelt, validated
-from .found import FoundResult, FoundTurn
+from .found import CallFromCode, FoundResult, FoundTurn, is_from_code
 from .reader import CitedText, Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, result_of
 
@@ -40,6 +40,9 @@ class Text(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         if not self.text:
             return ()
+        match given.get("providerOptions"):
+            case {"anthropic": {"type": "compaction"}}:  # as Vercel gives one
+                at.compactions.append(at.place())
         return (CitedText(self.text) if given.get("citations") else self.text,)
 
 
@@ -67,7 +70,8 @@ class Call(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Sequence[ToolCall]:
         arguments = as_text(self.arguments, "arguments")
-        return (ToolCall(self.name, arguments, self.call_id or self.id),)
+        kind = CallFromCode if is_from_code(given) else ToolCall
+        return (kind(self.name, arguments, self.call_id or self.id),)
 
 
 class _Wrapper(Shape):
@@ -116,10 +120,20 @@ class Turn(TurnShape):
 
         # A tool's turn with nothing to put in a marker is written as any other turn.
         holds_results = result and any(isinstance(part, ToolResult) for part in parts)
-        results = _results_in_turn(result, given, at) if result else []
+        results = self._results(result, given, at) if result else []
         if result and (call_id or ((name or result.failed) and not holds_results)):
             parts, name = [result], ""
         return (FoundTurn(role, parts + others, name, [at.place("content")], results),)
+
+    def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
+        """A tool's turn may be just the envelope of results. Any other is the tool's own output."""
+        parts = self.content if type(self.content) is list else []
+        kinds = [str(part.get("type")) if type(part) is dict else "" for part in parts]
+        if whole.id or whole.name or not (kinds and all(map(_IN_AN_ENVELOPE.fullmatch, kinds))):
+            return [whole]
+        approvals = [index for index, kind in enumerate(kinds) if "approval" in kind]
+        whole.not_the_tools = [at.place("content", index) for index in approvals]
+        return [*(part for part in whole.content if isinstance(part, FoundResult)), whole]
 
     def _calls(self, at: Reader) -> list[Any]:
         calls = self.tool_calls
@@ -135,18 +149,6 @@ class Turn(TurnShape):
         if self.function_call and any(self.function_call.values()):
             parts += at.within("function_call", at.read, Call, self.function_call)
         return parts
-
-
-def _results_in_turn(whole: FoundResult, turn: Json, at: Reader) -> list[FoundResult]:
-    """A tool's turn may only be the envelope of results. Any other holds the tool's own output."""
-    parts = turn["content"] if type(turn.get("content")) is list else []
-    kinds = [str(part.get("type")) if type(part) is dict else "" for part in parts]
-    if whole.id or whole.name or not all(map(_IN_AN_ENVELOPE.fullmatch, kinds)):
-        return [whole]
-    whole.not_the_tools = [
-        at.place("content", index) for index, kind in enumerate(kinds) if "approval" in kind
-    ]
-    return [*(part for part in whole.content if isinstance(part, FoundResult)), whole]
 
 
 def _string(turn: Json, key: str) -> str:
@@ -195,7 +197,7 @@ def _not_among(parts: Parts, calls: list[Any]) -> list[Part]:
     """LangChain lists a call twice. A streamed part may lack its arguments, so take the list's."""
     if not (calls and parts):
         return calls
-    among_parts = {(p.id, p.name): p for p in parts if type(p) is ToolCall and p.id}
+    among_parts = {(p.id, p.name): p for p in parts if isinstance(p, ToolCall) and p.id}
     others = []
     for call in calls:
         key = (call.id, call.name) if (call.id, call.name) in among_parts else (call.id, "")

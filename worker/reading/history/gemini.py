@@ -5,6 +5,7 @@ from typing import Any
 
 from ...formatting.history import TOOL_ROLES
 from ...formatting.types import Message, ToolCall
+from ...wire.json_values import levels
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json
@@ -14,6 +15,7 @@ from .reader import Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, provider_result, result_of
 
 _CODE_TOOL = "code_execution"
+_OF_A_SCREENSHOT = {"url", "current_url", "safety_acknowledgement"}
 
 
 class Content(TurnShape):
@@ -51,8 +53,19 @@ class FunctionResponse(PartShape):
     def parts(self, given: Json, at: Reader) -> Parts:
         result = result_of(given, "response", at, self.id, self.name)
         result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
-        result.outputs = [(at.place("response"), "data"), (at.place("parts"), "parts")]
+        result.outputs = [(at.place("response"), "object"), (at.place("parts"), "parts")]
+        if given.get("parts") and _describes_its_media(self.response):
+            result.outputs = [(at.place("response"), "parsed"), (at.place("parts"), "parts")]
         return (result,)
+
+
+def _describes_its_media(response: object) -> bool:
+    """By a reference to a part, or as the page that the computer tool's screenshot shows."""
+    if type(response) is dict and response.keys() <= _OF_A_SCREENSHOT:
+        return True
+    return any(
+        type(node) is dict and "$ref" in node for level in levels([response]) for node in level
+    )
 
 
 class _ServerTool(PartShape):
@@ -95,4 +108,6 @@ class CodeResult(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         failed = self.outcome in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
-        return (FoundResult(self.output, self.id, _CODE_TOOL, failed, at.place(), is_exempt=True),)
+        return (
+            FoundResult(self.output, self.id, _CODE_TOOL, failed, at.place(), treatment="exempt"),
+        )

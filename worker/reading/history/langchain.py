@@ -8,6 +8,7 @@ from ...formatting.types import Message, ToolCall
 from ..cursor import as_text
 from ..shape import Id, Json, first_key, validated
 from . import chat
+from .found import FoundResult
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import provider_result
 
@@ -34,6 +35,13 @@ class LangChainMessage(chat.Turn):
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         self.role = self.role or _role(self.type) or ""
         return super().turns(given, at)
+
+    def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
+        whole.not_the_tools = [at.place("artifact")]  # which is for the app, and never sent
+        match given.get("additional_kwargs"):
+            case {"lc_source": "hitl_interrupt_decision"}:  # what a human said in the tool's place
+                whole.treatment = "exempt"
+        return [whole]
 
     def _calls(self, at: Reader) -> list[Any]:
         """Also those whose arguments did not parse. The provider sees them, and their results."""

@@ -68,8 +68,10 @@ class MessagePart(PartShape):
             result = self._result(given, at)
             result.failed |= self.outcome != "success" or self.part_kind == "retry-prompt"
             if self.outcome == "denied":
-                result.content, result.is_exempt = result.content or "denied", True
+                result.content, result.treatment = result.content or "denied", "exempt"
             return (result,)
+        if self.part_kind == "compaction":
+            at.compactions.append(at.place())
         is_for_one_request = self.part_kind == "system-prompt" and given.get("scope") == "request"
         if is_for_one_request and at.any_later_item(_starts_another_request):
             return at.omitted("expired")
@@ -91,7 +93,9 @@ class MessagePart(PartShape):
         else:
             read = provider_result if is_builtin else result_of
             result = read(given, "content", at, self.tool_call_id, self.tool_name)
-        result.is_exempt, result.not_the_tools = is_builtin, [at.place("metadata")]
+        result.not_the_tools = [at.place("metadata")]  # which is for the app, and never sent
+        if is_builtin or given.get("tool_kind"):  # it reads its own kinds of result back
+            result.treatment = "exempt" if is_builtin else "parsed"
         return result
 
 

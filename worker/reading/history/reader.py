@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from ...formatting.types import Message, OmittedPart, Part, ToolCall, ToolResult
+from ...formatting.types import Message, OmittedPart, Part, Place, ToolCall, ToolResult
 from ...wire.errors import BadFieldsError
 from ..cursor import Cursor, as_text, check_length
 from ..lost_text import refuse_lost_text
@@ -65,6 +65,7 @@ class Reader(Cursor):
         self.exempt_calls: set[str] = set()
         self.call_by_approval: dict[str, str] = {}
         self.last_failures: dict[str, int] | None = None  # see `approvals`
+        self.compactions: list[Place] = []  # where the provider has summarised all that came before
         self._last_to_pass: dict[_PairTest, int] = {}
 
     def note_call(self, call_id: str, run_by_provider: bool) -> None:
@@ -135,6 +136,8 @@ class Reader(Cursor):
             if kind is not None:
                 raise BadFieldsError([("type", "must be a string")])
             return self._untyped(given)
+        if kind == "compaction":
+            self.compactions.append(self.place())
         if kind not in self._shapes_seen:
             self._shapes_seen[kind] = self._shape_of_type(kind)
         if (shape := self._shapes_seen[kind]) is None:

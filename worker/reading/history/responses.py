@@ -1,5 +1,6 @@
 """OpenAI Responses, and the Agents SDK. An item that is no message is one part standing alone."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from ..cursor import as_text
 from ..lost_text import usually_holds_text, warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import is_denial
-from .found import FoundResult, FoundTurn
+from .found import FoundResult, FoundTurn, is_from_code
 from .opaque import is_base64, without_opaque_members
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import OUTPUT_ENDINGS, add_error, has_failed, result_of
@@ -19,6 +20,7 @@ _ARGUMENT_KEYS = spelt(
 _OUTPUT_KEYS = ("output", "outputs", "result", "results", "tools")
 _READ_KEYS = {*_ARGUMENT_KEYS, *_OUTPUT_KEYS, "error"}
 _HOSTED_OUTPUTS = ("clock_", "multi_agent_", "program_", "video_")  # by how their types start
+_PARSED_OUTPUTS = re.compile("shell|computer|search")
 _BOOKKEEPING = {*spelt("type", "id", "call_id", "name", "role", "status", "execution", "error")}
 
 
@@ -88,7 +90,7 @@ class HostedCall(_ToolItem):
         parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
         if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
             result = self._result(given, at, run_by_provider=self.type != "mcp_call")
-            result.is_exempt = True
+            result.treatment = "exempt"
             parts.append(result)
         return parts
 
@@ -104,7 +106,10 @@ class Output(_ToolItem):
         is_hosted = self.type.startswith(_HOSTED_OUTPUTS) or (
             self.type == "shell_call_output" and result.id in at.exempt_calls
         )
-        result.is_exempt = run_by_provider or is_hosted
+        if run_by_provider or is_hosted:
+            result.treatment = "exempt"
+        elif _PARSED_OUTPUTS.search(self.type) or is_from_code(given):
+            result.treatment = "parsed"
         return (result,)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from ...formatting.types import Place
+from ..cursor import Cursor
 from ..shape import Json, spelt
 from .found import Output
 
@@ -11,6 +13,13 @@ _CITED_MEMBERS = ("content", "source", "title", "context")
 _MEDIA = re.compile(  # as a word of a part's type
     "(?<![a-z])(image|audio|video|media|file|document|binary|screenshot|inline|resource$)"
 )
+_FILE_NAMES = spelt("filename", "file_name", "display_name", "identifier", "url", "uri")
+_DATA_URL = re.compile(
+    r"data:[a-z]+/[\w+.-]{1,100}(;charset=[\w-]{1,20})?;base64,[A-Za-z0-9+/]*+=*"
+)
+_PAYLOADS = ("data", "base64", "blob", "bytes")
+_TYPE_KEYS = spelt("media_type", "mime_type")
+_TEXT_FILE = re.compile(r"text/|application/(\w+\+)?(json|xml)|(txt|md|csv|html)$")
 
 
 def outputs_in(part: Json) -> list[Output]:
@@ -26,7 +35,7 @@ def outputs_in(part: Json) -> list[Output]:
     if kind in _TEXT_TYPES and type(part.get("text")) is str:
         outputs.append((("text",), "data"))
     if kind is None and part.get("json") is not None:
-        outputs.append((("json",), "data"))
+        outputs.append((("json",), "keyed"))
     if kind is None:
         outputs += [((key,), "parsed") for key in _CITED_KEYS if type(part.get(key)) is dict]
     return outputs
@@ -35,3 +44,25 @@ def outputs_in(part: Json) -> list[Output]:
 def is_media(part: Json) -> bool:
     kind = part.get("type") or part.get("kind")
     return any(map(_MEDIA.search, [str(kind)] if kind else part))
+
+
+def is_data_url(value: object) -> bool:
+    return type(value) is str and _DATA_URL.fullmatch(value) is not None
+
+
+def is_file_name(place: Place, at: Cursor) -> bool:
+    if place[-1] not in _FILE_NAMES:
+        return False
+    return bool(_MEDIA.search(str(place[-2]))) or is_media(at.value_at(place[:-1]))
+
+
+def is_text_file(text: str, place: Place, at: Cursor) -> bool:
+    """One in base64, which the provider decodes for the model."""
+    if text.startswith("data:"):
+        return _TEXT_FILE.match(text, len("data:")) is not None
+    if place[-1] not in _PAYLOADS or (file := at.value_at(place[:-1])).get("type") == "text":
+        return False
+    kinds = [*map(file.get, _TYPE_KEYS)]
+    if place[-2] == "source":  # Bedrock gives the format beside it
+        kinds.append(at.value_at(place[:-2]).get("format"))
+    return any(_TEXT_FILE.match(str(kind)) for kind in kinds)

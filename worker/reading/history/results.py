@@ -122,5 +122,5 @@ def provider_result(
     """As `result_of`, for a tool that the provider ran."""
     readable = holder | {key: without_opaque_members(holder.get(key))}
     result = result_of(readable, key, at, call_id, name)
-    result.is_exempt = True
+    result.treatment = "exempt"
     return result

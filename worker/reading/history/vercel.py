@@ -10,7 +10,7 @@ from ..lost_text import warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import denial, is_denial
 from .chat import warn_of_unwritten
-from .found import FoundResult, FoundTurn
+from .found import CallFromCode, FoundResult, FoundTurn, is_from_code
 from .opaque import without_opaque_members
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import add_error, has_failed, result_of
@@ -43,7 +43,8 @@ class ToolPart(PartShape):
             return at.omitted(self.type)
         arguments = self.raw_input if self.arguments is None else self.arguments
         name = self.tool_name or self.type.removeprefix("tool-")
-        parts: list[Part] = [ToolCall(name, as_text(arguments, "arguments"), self.tool_call_id)]
+        kind = CallFromCode if is_from_code(given) else ToolCall
+        parts: list[Part] = [kind(name, as_text(arguments, "arguments"), self.tool_call_id)]
         is_denied = self.state == "approval-responded" and is_denial(given.get("approval"))
         if is_denied or self.state == "output-denied":
             parts.append(denial(given.get("approval"), at, self.tool_call_id, self.tool_name))
@@ -58,6 +59,8 @@ class ToolPart(PartShape):
         output = given.get(key)
         if not self.state and isinstance(output, dict) and _is_typed_output(output):
             result = at.within(key, self._typed_output, output, at)
+            if key != "output":  # only there does the SDK, and not the tool, choose the type
+                result.treatment = "contained"
         else:
             result = result_of(given, key, at, self.tool_call_id, self.tool_name)
         if (error_key := fullest_key(given, _ERROR_KEYS)) and given[error_key] and error_key != key:
@@ -65,7 +68,8 @@ class ToolPart(PartShape):
         result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)
         result.place = at.place()
         result.not_the_tools = [at.place(key) for key in _NOT_THE_TOOLS if key in given]
-        result.is_exempt |= is_exempt
+        if is_exempt:
+            result.treatment = "exempt"
         return result
 
     def _typed_output(self, output: Json, at: Reader) -> FoundResult:
@@ -76,6 +80,8 @@ class ToolPart(PartShape):
             output, "value", at, self.tool_call_id, self.tool_name, lists_parts=is_parts
         )
         result.failed |= output["type"].startswith("error")
+        if not is_parts:
+            result.outputs = [(at.place("value"), "typed")]
         return result
 
 
@@ -109,10 +115,10 @@ class SteeredMessage(TurnShape):
         return "role" in item and isinstance(parts, list) and any(map(_is_steering, parts))
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
+        whole = at.place("parts")
+
         def read(part: object) -> list[tuple[str, Part, Place]]:
-            role, place = (
-                ("user", at.place("parts")) if _is_steering(part) else (self.role, at.place())
-            )
+            role, place = ("user", at.place("parts")) if _is_steering(part) else (self.role, whole)
             return [(role, found, place) for found in at.part(part)]
 
         turns = []

@@ -1,0 +1,47 @@
+"""A view, and the request for one."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from ..errors import FormatterError
+from ..formatting.types import FormatWarning
+from ..wire.reply import FormatReply
+
+M = TypeVar("M")
+
+_FIELDS = ("messages", "memories", "state", "directive", "nonce", "forget", "tools")
+_OPTIONS = ("trusted_tools", "memory_attributes", "harden")
+
+
+@dataclass(slots=True, frozen=True)
+class View(Generic[M]):
+    """What to send to a model on one call. Store `state`, and nothing else of it.
+
+    `system` is the directive and then `notice`. In a framework's hook, add `notice` to the call's
+    own instructions.
+    """
+
+    system: str = field(repr=False)
+    notice: str = field(repr=False)
+    messages: list[M] = field(repr=False)
+    state: str = field(repr=False)
+    warnings: tuple[FormatWarning, ...]
+    memories_included: int
+    correlation_id: str
+
+
+def view_request(arguments: dict[str, Any]) -> dict[str, Any]:
+    """From the arguments of either client's `view`."""
+    options = {name: arguments[name] for name in _OPTIONS}
+    return {name: arguments[name] for name in _FIELDS} | {"options": options | {"view": True}}
+
+
+def view_in(reply: FormatReply) -> View[Any]:
+    if reply.view is None:
+        raise FormatterError("the reply has no view; check the queue name")
+    return View(
+        **dict(reply.view),
+        warnings=reply.warnings,
+        memories_included=reply.memories_included,
+        correlation_id=reply.correlation_id or "",
+    )
