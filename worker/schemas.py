@@ -7,7 +7,7 @@ from pydantic.json_schema import models_json_schema
 
 from .reading.history import anthropic, chat
 from .reading.history.formats import TURN_SHAPES
-from .reading.memories import HOLDER_KEYS, TEXT_KEYS, Memory
+from .reading.memories import HOLDER_KEYS, RECORD_KEYS, TEXT_KEYS, Memory
 from .reading.request import Request
 from .reading.shape import Shape, spellings
 from .wire.reply import REPLY
@@ -34,7 +34,7 @@ def request_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
         return [references[shape, "validation"] for shape in shapes]
 
     with_text = [{"required": [key]} for key in TEXT_KEYS]
-    held = [{"required": [key], "properties": {key: _OBJECT}} for key in HOLDER_KEYS]
+    held = [{"required": [key], "properties": {key: _OBJECT}} for key in HOLDER_KEYS + RECORD_KEYS]
     memory = {"anyOf": [_STRING, {"allOf": [*any_of(Memory), {"anyOf": with_text}]}, *held]}
     part = {"anyOf": [_STRING, *any_of(*_PUBLISHED_PARTS), _OBJECT]}
     schema: dict[str, Any] = definitions.pop("Request")

@@ -25,6 +25,9 @@ def test_codes_and_section_names_are_closed_sets():
         ("Error", "code", reply_models.ErrorCode),
         ("SectionSpan", "name", reply_models.SectionName),
     ]:
-        # Only the chat form warns not_contained, and release 1 refused a request for that.
-        known = set(models[model]["properties"][field]["enum"]) - {"not_contained"}
+        # These come only with messages, and release 1 refused a request for those.
+        known = set(models[model]["properties"][field]["enum"]) - {
+            "not_contained",
+            "already_viewed",
+        }
         assert known == set(get_args(released))

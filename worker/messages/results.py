@@ -59,7 +59,7 @@ class Results:
         # Its id repeats that of the model's call, and must go on matching it.
         members = self._at.value_at(result.place).items()
         ids = [key for key, value in members if value == result.id and key.lower().endswith("id")]
-        self.loose.settled.update((*result.place, key) for key in ids)
+        self.loose.settled.update((*result.place, key) for key in ("role", *ids))
         self.loose.escape_unknown(result.place)
 
     def _output(self, place: Place, form: Form) -> None:

@@ -1,10 +1,13 @@
 """Text under a key that we do not read: refuse it if it is all there is, and else warn of it."""
 
 import re
+from itertools import chain
+from typing import Final
 
 from pydantic.alias_generators import to_snake
 
 from ..wire.errors import BadFieldsError
+from ..wire.json_values import levels
 from .cursor import Cursor
 from .shape import Json, Shape, keys_of, shown
 
@@ -20,6 +23,7 @@ _BOOKKEEPING = re.compile(
     "|is_error|logprobs|model|namespace|phase|role|state|status|time|usage"
 )
 _MAX_KEY_LENGTH = 64
+CONVERT: Final = "convert the history to a format that is read, such as OpenAI's"
 
 
 def usually_holds_text(key: str) -> bool:
@@ -38,6 +42,9 @@ def refuse_lost_text(
     ]
     if suspects:
         likeliest = max(suspects, key=lambda key: (key in _USUALLY_TEXT, len(str(given[key]))))
+        # Another framework's parts may hold a tool's result, which moving them would not contain.
+        if "role" in read and not isinstance(given[likeliest], str):
+            raise unread(likeliest, field, CONVERT)
         raise unread(likeliest, field)
 
 
@@ -45,19 +52,23 @@ def warn_of_prose(given: Json, shape: type[Shape], at: Cursor) -> None:
     read = keys_of(shape)
     for key, value in given.items():
         # Some libraries repeat the content under another key.
-        is_unread = key not in read and value != given.get("content")
-        if is_unread and reads_as_prose(value) and may_hold_text(key):
+        is_unread = key not in read and value and value != (written := given.get("content"))
+        if is_unread and may_hold_text(key) and _holds_prose(value, written):
             at.warn_omitted(shown(key))
+
+
+def _holds_prose(value: object, written: object) -> bool:
+    objects = (node for level in levels([value]) for node in level if type(node) is dict)
+    inner = (node.get(key) for node in objects for key in ("content", "text"))
+    return any(reads_as_prose(text) and text != written for text in chain([value], inner))
 
 
 def reads_as_prose(value: object) -> bool:
     return isinstance(value, str) and " " in value
 
 
-def unread(key: str, field: str) -> BadFieldsError:
-    return BadFieldsError(
-        [(field, f"is missing, and {shown(key)} is not read; move the text here")]
-    )
+def unread(key: str, field: str, remedy: str = "move the text here") -> BadFieldsError:
+    return BadFieldsError([(field, f"is missing, and {shown(key)} is not read; {remedy}")])
 
 
 def _may_be_text(key: str, value: object, usual_keys_only: bool) -> bool:

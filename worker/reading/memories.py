@@ -10,7 +10,7 @@ from ..wire.errors import BadFieldsError
 from ..wire.json_values import to_json
 from .cursor import Cursor
 from .lost_text import may_hold_text, reads_as_prose, refuse_lost_text, usually_holds_text
-from .shape import Id, Json, Shape, first_key, spellings, spelt, validated
+from .shape import Id, Json, Shape, first_key, shown, spellings, spelt, validated
 
 # In each, the first that a memory has is the one that counts.
 _MAIN_TEXT_KEYS = spelt("content", "memory", "page_content", "fact", "text", "value")
@@ -19,6 +19,7 @@ _LAST_TEXT_KEYS = spelt("chunk_text", "document")
 TEXT_KEYS: Final = (*_MAIN_TEXT_KEYS, "chunk", "summary", *_RESOURCE_KEYS, *_LAST_TEXT_KEYS)
 HOLDER_KEYS: Final = ("hit", "node", "kwargs")
 _METADATA_KEYS = ("metadata", "extra_info", "value")  # the second is LlamaIndex's alias
+RECORD_KEYS: Final = ("payload", "properties", "fields", "metadata")  # vector stores' own
 _OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
 
 # What a packer reports beside its choice.
@@ -39,6 +40,7 @@ class MemoryReader:
     def __init__(self, at: Cursor, attribute_names: list[str]) -> None:
         self._at = at
         self._attribute_keys = {name: spellings.__wrapped__(name) for name in attribute_names}
+        self._shown_keys = {"category"}.union(*self._attribute_keys.values())
 
     def read(self, item: Any) -> ScoredMemory:
         if type(item) is not dict:
@@ -69,13 +71,18 @@ class MemoryReader:
         for key in () if memory.content else given:
             if given[key] and (usually_holds_text(key) or key in HOLDER_KEYS):
                 self._at.warn_omitted(key)
+        record = _record_key(given)
+        for key, value in (given[record] if record else given).items():
+            is_longer = reads_as_prose(value) and len(value) > len(memory.content)
+            if is_longer and may_hold_text(key) and key not in self._shown_keys:
+                self._at.warn_omitted(*filter(None, [record, shown(key)]))
         return memory
 
     def _attributes(self, objects: list[Json]) -> dict[str, str]:
         places = [
             place
             for own in objects
-            for place in (own, *map(own.get, _METADATA_KEYS))
+            for place in (own, *map(own.get, (*_METADATA_KEYS, _record_key(own) or "")))
             if type(place) is dict
         ]
         attributes: dict[str, str] = {}
@@ -98,12 +105,13 @@ def _holder_key(item: Json) -> str | None:
 
 def _memory_of(given: Json) -> ScoredMemory:
     memory = validated(Memory, given)
-    if (key := _text_key(given)) is None:
+    record = given[record_key] if (record_key := _record_key(given)) else given
+    if (key := _text_key(record)) is None:
         if not given.keys().isdisjoint(TEXT_KEYS):  # its text is null
             return SKIPPED_MEMORY
         refuse_lost_text(given, Memory, "content")
         raise BadFieldsError([("content", "is required")])
-    if (value := _text_under(given, key)) is None:
+    if (value := _text_under(record, key)) is None:
         return SKIPPED_MEMORY
     if not isinstance(value, (str, dict, list)):
         raise BadFieldsError([(key, "must be a string, an object or a list")])
@@ -112,6 +120,14 @@ def _memory_of(given: Json) -> ScoredMemory:
     if memory_id is None and (key := _other_id_key(given)):
         memory_id = str(given[key])
     return ScoredMemory(memory_id, memory.category, text)
+
+
+def _record_key(given: Json) -> str | None:
+    """For a memory with no text of its own."""
+    if first_key(given, TEXT_KEYS):
+        return None
+    records = (key for key in RECORD_KEYS if type(given.get(key)) is dict)
+    return next((key for key in records if first_key(given[key], TEXT_KEYS)), None)
 
 
 def _text_under(given: Json, key: str) -> object:
@@ -144,7 +160,8 @@ def place_of(item: Any, field: str) -> list[Step]:
     if holder := _holder_key(item):
         return [holder, *place_of(item[holder], field)]
     if field == "content":
-        return [_text_key(item) or field]
+        record = _record_key(item)
+        return [record, *place_of(item[record], field)] if record else [_text_key(item) or field]
     if field == "memory_id" and not first_key(item, spellings(field)):
         return [_other_id_key(item) or field]
     return [field]

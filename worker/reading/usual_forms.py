@@ -50,5 +50,8 @@ def usual_memory(item: Any) -> ScoredMemory | None:
     memory_id, category, text = item.get("memory_id"), item.get("category"), item.get("content")
     if type(memory_id) is not str or type(category) is not str or type(text) is not str:
         return None
+    for value in item.values():
+        if type(value) is str and len(value) > len(text) and " " in value:
+            return None
     is_usual = text and "id" not in item and "memoryId" not in item
     return ScoredMemory(memory_id, category, text) if is_usual else None

@@ -63,7 +63,16 @@ def nested(depth):
         ({"messages": [{"content": SECRET}]}, "messages[0].role", "not be empty"),
         (turn(sender="a long, long name", blocks=["a"]), "messages[0].content", "blocks is not"),
         (turn(content=[""], words=SECRET), "messages[0].content", "words is not read"),
-        ({"messages": [{"type": "TextMessage", "content": SECRET}]}, "messages[0]", "not be empty"),
+        (
+            {"messages": [{"type": "TextMessage", "content": SECRET}]},
+            "messages[0].role",
+            "its type",
+        ),
+        (
+            turn(contents=[{"type": "function_result"}]),
+            "messages[0].content",
+            "convert the history",
+        ),
         (turn(content=1), "messages[0].content", "string or a list"),
         (turn(content=[{"words": SECRET}]), "messages[0].content[0].text", "words is not read"),
         (turn(content=[{"type": "text"}]), "messages[0].content[0].text", "required"),

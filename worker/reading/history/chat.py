@@ -8,8 +8,9 @@ from pydantic import Field
 
 from ...formatting.history import TOOL_ROLES
 from ...formatting.types import Message, Part, ToolCall, ToolResult
+from ...wire.errors import BadFieldsError
 from ..cursor import as_text
-from ..lost_text import refuse_lost_text, warn_of_prose
+from ..lost_text import CONVERT, refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, Shape, spelt, validated
 from .found import CallFromCode, FoundResult, FoundTurn, is_from_code
 from .reader import CitedText, Parts, PartShape, Reader, TurnShape
@@ -96,6 +97,9 @@ class Turn(TurnShape):
 
     def turns(self, given: Json, at: Reader) -> Sequence[Message]:
         role, call_id = self.role, self.tool_call_id
+        if not role and self.content and given.get("type") not in (None, "message"):
+            problem = f"is missing, and the item's type is not one that we know; {CONVERT}"
+            raise BadFieldsError([("role", problem)])
         if role == "system" and _has_expired(given, at):
             return (FoundTurn(role, at.omitted("expired")),)
         name, result = _string(given, "name"), None

@@ -31,6 +31,8 @@ def outputs_in(part: Json) -> list[Output]:
         kind == "document" and type(part.get("source")) is dict
     ):
         return [((key,), "parsed") for key in _CITED_MEMBERS]
+    if kind == "tool_reference":  # which has a tool's name, and no text
+        return [((), "unknown")]
     outputs: list[Output] = []
     if kind in _TEXT_TYPES and type(part.get("text")) is str:
         outputs.append((("text",), "data"))
