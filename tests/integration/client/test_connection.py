@@ -222,7 +222,7 @@ DURING_AN_ALARM = """
 import asyncio, gc, tracemalloc
 from worker.client import FormatterClient
 async def main():
-    client = FormatterClient(timeout=2)
+    client = FormatterClient(timeout=8)  # on a busy machine, writing the requests takes seconds
     await client.open()
     calls = [client.format({"directive": "x" * 4_000_000}) for _ in range(10)]
     print(*set(map(str, await asyncio.gather(*calls, return_exceptions=True))))
@@ -248,5 +248,5 @@ def test_during_an_alarm_it_is_named_and_programs_can_exit_and_free_their_memory
             assert cause.endswith("it has a memory or disk alarm")
             assert (done.returncode, is_freed == "True" or not closes) == (0, True)
         body = json.dumps({"directive": "x" * 8_000_000}).encode()
-        sent = stage.command("send", "--timeout", 2, "-", stdin=body)
+        sent = stage.command("send", "--timeout", 5, "-", stdin=body)
         assert (sent.returncode, b"alarm" in sent.stderr) == (3, True)

@@ -85,9 +85,13 @@ for _ in range(2):
     with gevent.Timeout(0.2, False):
         client.format({})
     print(asyncio._get_running_loop())
+try:
+    client.format({}, timeout=5)
+except Exception as error:
+    print(type(error).__name__)
 """
     stage.declare_topology()
-    assert run(ON_GREENLETS + program, stage.settings) == "None\nNone\n"
+    assert run(ON_GREENLETS + program, stage.settings) == "None\nNone\nReplyTimeoutError\n"
 
 
 def test_calls_from_a_thread_that_outlives_the_main_one(slow_to_connect):
