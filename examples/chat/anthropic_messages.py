@@ -1,42 +1,59 @@
-"""The Anthropic SDK: format before each call, and keep what comes back as the history.
+"""The Anthropic SDK: take a view before each call, and store the history as it was typed.
 
 With a worker running and ANTHROPIC_API_KEY set: python examples/chat/anthropic_messages.py
 """
 
-from secrets import token_urlsafe
+import json
 
 from anthropic import Anthropic
-from travel import DIRECTIVE, GUIDE_SCHEMA, GUIDE_TOOL, QUESTIONS, read_guide, recall
+from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
 formatter = BlockingFormatterClient()
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
-
 client = Anthropic()
-history = []
-for question in QUESTIONS:
+tools = [
+    {"name": name, "description": tool.__doc__, "input_schema": PARAMETERS}
+    for name, tool in TOOLS.items()
+]
+
+
+def run_tool(call):
+    output = TOOLS[call.name](**call.input)
+    text = output if isinstance(output, str) else json.dumps(output)
+    return {"type": "tool_result", "tool_use_id": call.id, "content": text}
+
+
+def answer(user: str, question: str) -> None:
+    history = load(user, "history") or []
     history.append({"role": "user", "content": question})
-    found = recall(question)
+    memories = recall(user, question)
     while True:
-        chat = formatter.format(conversation | {"messages": history, "memories": found}).chat
-        history = chat.messages
-        answer = client.messages.create(
+        state = load(user, "view_state")
+        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        save(user, "view_state", view.state)
+
+        with client.messages.stream(
             model="claude-sonnet-5-6",
             max_tokens=4096,
             thinking={"type": "adaptive"},
-            system=chat.system,
-            messages=history,
-            tools=[GUIDE_TOOL | {"input_schema": GUIDE_SCHEMA}],
-        )
-        history.append({"role": "assistant", "content": answer.content})
-        results = [
-            {"type": "tool_result", "tool_use_id": block.id, "content": read_guide(**block.input)}
-            for block in answer.content
-            if block.type == "tool_use"
-        ]
+            cache_control={"type": "ephemeral"},  # without it, Anthropic caches nothing
+            system=view.system,
+            messages=view.messages,
+            tools=tools,
+        ) as stream:
+            for text in stream.text_stream:
+                show(text)
+            blocks = stream.get_final_message().content
+
+        history.append({"role": "assistant", "content": [block.to_dict() for block in blocks]})
+        results = [run_tool(block) for block in blocks if block.type == "tool_use"]
         if not results:
             break
         history.append({"role": "user", "content": results})
-    print("".join(block.text for block in answer.content if block.type == "text"))
+    save(user, "history", history)
+
+
+if __name__ == "__main__":
+    for user, question in questions():
+        answer(user, question)

@@ -1,43 +1,58 @@
-"""The Gemini SDK: format before each call, and keep what comes back as the history.
+"""The Gemini SDK: take a view before each call, and store the history as it was typed.
 
 With a worker running and GEMINI_API_KEY set: python examples/chat/gemini.py
 """
 
-from secrets import token_urlsafe
-
 from google import genai
 from google.genai import types
-from travel import DIRECTIVE, GUIDE_SCHEMA, GUIDE_TOOL, QUESTIONS, read_guide, recall
+from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
 formatter = BlockingFormatterClient()
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
-
 client = genai.Client()
-# Declare the tool. Given the function itself, the SDK would call it and send its result raw.
-guide = types.FunctionDeclaration(**GUIDE_TOOL, parameters_json_schema=GUIDE_SCHEMA)
-tools = [types.Tool(function_declarations=[guide])]
-history = []
-for question in QUESTIONS:
+# Declare the tools. Given the functions themselves, the SDK would call them and send raw results.
+declarations = [
+    {"name": name, "description": tool.__doc__, "parameters_json_schema": PARAMETERS}
+    for name, tool in TOOLS.items()
+]
+tools = [types.Tool(function_declarations=declarations)]
+
+
+def run_tool(call: types.FunctionCall) -> types.Part:
+    output = TOOLS[call.name](**call.args)
+    result = types.FunctionResponse(id=call.id, name=call.name, response={"output": output})
+    return types.Part(function_response=result)
+
+
+def answer(user: str, question: str) -> None:
+    history = [types.Content.model_validate(saved) for saved in load(user, "history") or []]
     history.append(types.UserContent(question))
-    found = recall(question)
+    memories = recall(user, question)
     while True:
-        chat = formatter.format(conversation | {"messages": history, "memories": found}).chat
-        history = chat.messages
-        answer = client.models.generate_content(
+        state = load(user, "view_state")
+        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        save(user, "view_state", view.state)
+
+        parts = []
+        for chunk in client.models.generate_content_stream(
             model="gemini-3.8-flash",
-            contents=history,
-            config=types.GenerateContentConfig(system_instruction=chat.system, tools=tools),
-        )
-        history.append(answer.candidates[0].content)
-        if not answer.function_calls:
+            contents=view.messages,
+            config=types.GenerateContentConfig(system_instruction=view.system, tools=tools),
+        ):
+            for part in chunk.parts or []:
+                parts.append(part)
+                if part.text and not part.thought:
+                    show(part.text)
+
+        history.append(types.ModelContent(parts))
+        results = [run_tool(part.function_call) for part in parts if part.function_call]
+        if not results:
             break
-        results = []
-        for call in answer.function_calls:
-            page = {"output": read_guide(**call.args)}
-            result = types.FunctionResponse(id=call.id, name=call.name, response=page)
-            results.append(types.Part(function_response=result))
         history.append(types.UserContent(results))
-    print(answer.text)
+    save(user, "history", [content.to_json_dict() for content in history])
+
+
+if __name__ == "__main__":
+    for user, question in questions():
+        answer(user, question)

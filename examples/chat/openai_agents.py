@@ -1,41 +1,72 @@
-"""The OpenAI Agents SDK.
-
-What `call_model_input_filter` returns is sent but not kept in the run's history. So memories join
-the turn before the run, and the filter contains tool results, which come out the same every time.
+"""The OpenAI Agents SDK, with a handoff. What `call_model_input_filter` returns is not stored.
 
 With a worker running and OPENAI_API_KEY set: python examples/chat/openai_agents.py
 """
 
 import asyncio
-from secrets import token_urlsafe
+from contextlib import closing
+from dataclasses import dataclass
 
-from agents import Agent, RunConfig, Runner, function_tool
+from agents import Agent, RunConfig, Runner, SQLiteSession, function_tool
 from agents.run import CallModelData, ModelInputData
-from travel import DIRECTIVE, QUESTIONS, read_guide, recall
+from travel import (
+    DATABASE,
+    DIRECTIVE,
+    REFUNDS_DIRECTIVE,
+    TOOLS,
+    load,
+    questions,
+    recall,
+    save,
+    show,
+)
 
 from ibex_formatter.client import FormatterClient
 
-agent = Agent(name="Planner", model="gpt-5.5", tools=[function_tool(read_guide)])
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
+formatter = FormatterClient()
+
+
+@dataclass
+class Turn:
+    user: str
+    memories: list[str]
+
+
+async def send_view(call: CallModelData[Turn]) -> ModelInputData:
+    turn, request = call.context, call.model_data
+    state = load(turn.user, "view_state")
+    # The instructions are those of the agent that is speaking, so a handoff keeps its own.
+    view = await formatter.view(
+        request.input, memories=turn.memories, state=state, directive=request.instructions
+    )
+    save(turn.user, "view_state", view.state)
+    return ModelInputData(input=view.messages, instructions=view.system)
+
+
+tools = [function_tool(tool) for tool in TOOLS.values()]
+refunds = Agent("Refunds", instructions=REFUNDS_DIRECTIVE, tools=tools)
+planner = Agent("Planner", instructions=DIRECTIVE, tools=tools, handoffs=[refunds])
+config = RunConfig(model="gpt-5.5", call_model_input_filter=send_view)
+
+
+async def answer(user: str, question: str) -> None:
+    turn = Turn(user, memories=recall(user, question))
+    with closing(SQLiteSession(user, DATABASE)) as session:
+        run = Runner.run_streamed(
+            planner, question, context=turn, session=session, run_config=config
+        )
+        async for event in run.stream_events():
+            if event.type != "raw_response_event":
+                continue
+            if event.data.type == "response.output_text.delta":
+                show(event.data.delta)
 
 
 async def main() -> None:
-    async with FormatterClient() as formatter:
-
-        async def contain(call: CallModelData) -> ModelInputData:
-            reply = await formatter.format(conversation | {"messages": call.model_data.input})
-            return ModelInputData(input=reply.chat.messages, instructions=reply.chat.system)
-
-        config = RunConfig(call_model_input_filter=contain)
-        history = []
-        for question in QUESTIONS:
-            history.append({"role": "user", "content": question})
-            found = recall(question)
-            reply = await formatter.format(conversation | {"messages": history, "memories": found})
-            result = await Runner.run(agent, reply.chat.messages, run_config=config)
-            history = result.to_input_list()
-            print(result.final_output)
+    async with formatter:
+        for user, question in questions():
+            await answer(user, question)
 
 
-asyncio.run(main())
+if __name__ == "__main__":
+    asyncio.run(main())

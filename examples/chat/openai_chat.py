@@ -1,38 +1,58 @@
-"""OpenAI Chat Completions: format before each call, and keep what comes back as the history.
+"""OpenAI Chat Completions: take a view before each call, and store the history as it was typed.
 
 With a worker running and OPENAI_API_KEY set: python examples/chat/openai_chat.py
 """
 
 import json
-from secrets import token_urlsafe
 
 from openai import OpenAI
-from travel import DIRECTIVE, GUIDE_SCHEMA, GUIDE_TOOL, QUESTIONS, read_guide, recall
+from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
 formatter = BlockingFormatterClient()
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
-
 client = OpenAI()
-history = []
-for question in QUESTIONS:
+tools = [
+    {
+        "type": "function",
+        "function": {"name": name, "description": tool.__doc__, "parameters": PARAMETERS},
+    }
+    for name, tool in TOOLS.items()
+]
+
+
+def run_tool(call):
+    output = TOOLS[call.function.name](**json.loads(call.function.arguments))
+    text = output if isinstance(output, str) else json.dumps(output)
+    return {"role": "tool", "tool_call_id": call.id, "content": text}
+
+
+def answer(user: str, question: str) -> None:
+    history = load(user, "history") or []
     history.append({"role": "user", "content": question})
-    found = recall(question)
+    memories = recall(user, question)
     while True:
-        chat = formatter.format(conversation | {"messages": history, "memories": found}).chat
-        history = chat.messages
-        completion = client.chat.completions.create(
+        state = load(user, "view_state")
+        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        save(user, "view_state", view.state)
+
+        with client.chat.completions.stream(
             model="gpt-5.4",
-            messages=[{"role": "system", "content": chat.system}, *history],
-            tools=[{"type": "function", "function": GUIDE_TOOL | {"parameters": GUIDE_SCHEMA}}],
-        )
-        answer = completion.choices[0].message
-        history.append(answer)
-        if not answer.tool_calls:
+            messages=[{"role": "system", "content": view.system}, *view.messages],
+            tools=tools,
+        ) as stream:
+            for event in stream:
+                if event.type == "content.delta":
+                    show(event.delta)
+            message = stream.get_final_completion().choices[0].message
+
+        history.append(message.to_dict(exclude_none=True))
+        if not message.tool_calls:
             break
-        for call in answer.tool_calls:
-            page = read_guide(**json.loads(call.function.arguments))
-            history.append({"role": "tool", "tool_call_id": call.id, "content": page})
-    print(answer.content)
+        history += [run_tool(call) for call in message.tool_calls]
+    save(user, "history", history)
+
+
+if __name__ == "__main__":
+    for user, question in questions():
+        answer(user, question)

@@ -1,42 +1,69 @@
-"""OpenAI Responses: format before each call, and keep what comes back as the history.
+"""OpenAI Responses: take a view before each call, and store the history as it was typed.
 
 With a worker running and OPENAI_API_KEY set: python examples/chat/openai_responses.py
 """
 
 import json
-from secrets import token_urlsafe
 
 from openai import OpenAI
-from travel import DIRECTIVE, GUIDE_SCHEMA, GUIDE_TOOL, QUESTIONS, read_guide, recall
+from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
 formatter = BlockingFormatterClient()
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
-
 client = OpenAI()
-history = []
-for question in QUESTIONS:
+tools = [
+    {
+        "type": "function",
+        "name": name,
+        "description": tool.__doc__,
+        "parameters": PARAMETERS,
+        "strict": False,
+    }
+    for name, tool in TOOLS.items()
+]
+
+
+def run_tool(call):
+    output = TOOLS[call.name](**json.loads(call.arguments))
+    text = output if isinstance(output, str) else json.dumps(output)
+    return {"type": "function_call_output", "call_id": call.call_id, "output": text}
+
+
+def answer(user: str, question: str) -> None:
+    history = load(user, "history") or []
     history.append({"role": "user", "content": question})
-    found = recall(question)
+    memories = recall(user, question)
     while True:
-        chat = formatter.format(conversation | {"messages": history, "memories": found}).chat
-        history = chat.messages
-        answer = client.responses.create(
+        state = load(user, "view_state")
+        # Given the tools, it leaves as JSON the result of one that has an `output_schema`.
+        view = formatter.view(
+            history, memories=memories, state=state, directive=DIRECTIVE, tools=tools
+        )
+        save(user, "view_state", view.state)
+
+        # Send the whole history: a view cannot reach one that OpenAI keeps.
+        with client.responses.stream(
             model="gpt-5.5",
             store=False,
             include=["reasoning.encrypted_content"],
-            instructions=chat.system,
-            input=history,
-            tools=[GUIDE_TOOL | {"type": "function", "parameters": GUIDE_SCHEMA, "strict": False}],
-        )
-        history += answer.output
-        calls = [item for item in answer.output if item.type == "function_call"]
-        if not calls:
+            instructions=view.system,
+            input=view.messages,
+            tools=tools,
+        ) as stream:
+            for event in stream:
+                if event.type == "response.output_text.delta":
+                    show(event.delta)
+            items = stream.get_final_response().output
+
+        history += [item.to_dict(exclude_none=True) for item in items]
+        results = [run_tool(item) for item in items if item.type == "function_call"]
+        if not results:
             break
-        for call in calls:
-            page = read_guide(**json.loads(call.arguments))
-            result = {"type": "function_call_output", "call_id": call.call_id, "output": page}
-            history.append(result)
-    print(answer.output_text)
+        history += results
+    save(user, "history", history)
+
+
+if __name__ == "__main__":
+    for user, question in questions():
+        answer(user, question)

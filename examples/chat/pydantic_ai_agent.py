@@ -1,36 +1,89 @@
-"""A Pydantic AI agent. What `ProcessHistory` returns replaces the run's history.
+"""A Pydantic AI agent with a subagent. What `prepare_model_request` returns is not stored.
 
 With a worker running and ANTHROPIC_API_KEY set: python examples/chat/pydantic_ai_agent.py
 """
 
-from secrets import token_urlsafe
+import asyncio
+from collections.abc import AsyncIterable
+from dataclasses import dataclass, replace
 
-from pydantic_ai import Agent, ModelMessage, RunContext
-from pydantic_ai.capabilities import ProcessHistory
-from travel import DIRECTIVE, QUESTIONS, read_guide, recall
-
-from ibex_formatter.client import BlockingFormatterClient
-
-formatter = BlockingFormatterClient()
-# Each conversation needs a nonce of its own. Store it with the history.
-conversation = {"directive": DIRECTIVE, "nonce": token_urlsafe(16), "options": {"chat": True}}
-
-
-def contain(run: RunContext[list[str]], messages: list[ModelMessage]) -> list[ModelMessage]:
-    turn = {"messages": messages, "memories": run.deps}
-    return formatter.format(conversation | turn).chat.messages
-
-
-agent = Agent(
-    "anthropic:claude-sonnet-5-6",
-    model_settings={"max_tokens": 4096},
-    deps_type=list[str],
-    tools=[read_guide],
-    instructions=formatter.format(conversation).chat.system,
-    capabilities=[ProcessHistory(contain)],
+from pydantic_ai import Agent, InstructionPart, ModelMessagesTypeAdapter, RunContext
+from pydantic_ai.capabilities import Hooks
+from pydantic_ai.messages import (
+    AgentStreamEvent,
+    PartDeltaEvent,
+    PartStartEvent,
+    TextPart,
+    TextPartDelta,
 )
-history = []
-for question in QUESTIONS:
-    result = agent.run_sync(question, message_history=history, deps=recall(question))
-    history = result.all_messages()
-    print(result.output)
+from pydantic_ai.models import ModelRequestContext
+from travel import DIRECTIVE, REFUNDS_DIRECTIVE, TOOLS, load, questions, recall, save, show
+
+from ibex_formatter.client import FormatterClient
+
+formatter = FormatterClient()
+
+
+@dataclass
+class Turn:
+    user: str
+    memories: list[str]
+
+
+async def send_view(run: RunContext[Turn], request: ModelRequestContext) -> ModelRequestContext:
+    state = load(run.deps.user, "view_state")
+    view = await formatter.view(request.messages, memories=run.deps.memories, state=state)
+    save(run.deps.user, "view_state", view.state)
+    parameters = request.model_request_parameters
+    instructions = [*(parameters.instruction_parts or []), InstructionPart(view.notice)]
+    parameters = replace(parameters, instruction_parts=instructions)
+    return replace(request, messages=view.messages, model_request_parameters=parameters)
+
+
+def new_agent(instructions: str) -> Agent[Turn]:
+    return Agent(
+        "anthropic:claude-sonnet-5-6",
+        model_settings={"anthropic_cache": True},  # without it, Anthropic caches nothing
+        instructions=instructions,
+        deps_type=Turn,
+        tools=list(TOOLS.values()),
+        capabilities=[Hooks(prepare_model_request=send_view)],
+    )
+
+
+planner = new_agent(DIRECTIVE)
+refunds = new_agent(REFUNDS_DIRECTIVE)
+
+
+@planner.tool
+async def ask_refunds(run: RunContext[Turn], request: str) -> str:
+    """Ask the agent that handles refunds."""
+    return (await refunds.run(request, deps=run.deps)).output
+
+
+async def show_text(_: RunContext[Turn], events: AsyncIterable[AgentStreamEvent]) -> None:
+    async for event in events:
+        match event:
+            case PartStartEvent(part=TextPart(content=text)):
+                show(text)
+            case PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
+                show(text)
+
+
+async def answer(user: str, question: str) -> None:
+    history = ModelMessagesTypeAdapter.validate_python(load(user, "history") or [])
+    turn = Turn(user, memories=recall(user, question))
+    result = await planner.run(
+        question, message_history=history, deps=turn, event_stream_handler=show_text
+    )
+    save(user, "history", ModelMessagesTypeAdapter.dump_python(result.all_messages(), mode="json"))
+
+
+async def main() -> None:
+    async with formatter:
+        for user, question in questions():
+            await answer(user, question)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,23 +1,68 @@
-"""What your application would supply: a directive, questions, a memory store and a tool.
+"""What your application would supply: instructions, memories, tools, a database and a front end.
 
-Some memories are found twice, and some pages of the guide hold forged tags and control tokens.
+Some of what the tools return holds forged tags and control tokens.
 """
 
 import json
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 _TRAVEL = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 
 DIRECTIVE = _TRAVEL["directive"]
-QUESTIONS = list(_TRAVEL["memories_by_question"])
-GUIDE_TOOL = {"name": "read_guide", "description": "Read the travel guide's page on a city."}
-GUIDE_SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+REFUNDS_DIRECTIVE = _TRAVEL["refunds_directive"]
+DATABASE = "conversations.db"
 
 
-def recall(question: str) -> list[str]:
-    return _TRAVEL["memories_by_question"][question]
+def recall(user: str, question: str) -> list[str]:
+    """Search a user's memories, by keyword."""
+    memories = _TRAVEL["memories"].get(user, {})
+    return [text for text, words in memories.items() if any(word in question for word in words)]
 
 
 def read_guide(city: str) -> str:
     """Read the travel guide's page on a city."""
     return _TRAVEL["guide"].get(city, "The guide has no such page.")
+
+
+def find_trains(city: str) -> dict[str, Any]:
+    """List the trains from Lisbon to a city."""
+    return {"trains": _TRAVEL["trains"].get(city, [])}
+
+
+TOOLS = {tool.__name__: tool for tool in (read_guide, find_trains)}
+PARAMETERS = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+
+
+def load(user: str, name: str) -> Any:
+    """Return what was last saved, or None. Here each user has one conversation."""
+    rows = _execute("SELECT value FROM saved WHERE user = ? AND name = ?", user, name)
+    return json.loads(rows[0][0]) if rows else None
+
+
+def save(user: str, name: str, value: Any) -> None:
+    _execute("REPLACE INTO saved VALUES (?, ?, ?)", user, name, json.dumps(value))
+
+
+def _execute(statement: str, *values: str) -> list[Any]:
+    with closing(sqlite3.connect(DATABASE, isolation_level=None)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS saved (user, name, value, UNIQUE(user, name))")
+        return database.execute(statement, values).fetchall()
+
+
+def questions() -> Iterator[tuple[str, str]]:
+    """Yield each user and question that is typed, and end the line after each answer."""
+    print("Type lines such as: ana: What should I see around Lisbon?", file=sys.stderr)
+    for line in sys.stdin:
+        user, _, question = line.partition(":")
+        if question.strip():
+            yield user.strip(), question.strip()
+            print()
+
+
+def show(text: str) -> None:
+    print(text, end="", flush=True)

@@ -1,40 +1,56 @@
-// Vercel's AI SDK. What `prepareStep` returns is sent but is not in `responseMessages`. So memories
-// join the turn before the run, and the hook contains tool results, which come out the same
-// every time.
+// Vercel's AI SDK, with a subagent. What a model's `transformParams` returns is not stored.
+// Do not use `prepareStep`: what that returns is carried into the next step.
 //
 // With a worker running and ANTHROPIC_API_KEY set: npm install && node vercel_ai.mjs
-import { randomUUID } from "node:crypto";
 import { anthropic } from "@ai-sdk/anthropic";
-import { generateText, stepCountIs, tool } from "ai";
+import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
 import { z } from "zod";
-import travel from "../chat/travel.json" with { type: "json" };
 import { FormatterClient } from "./caller.mjs";
+import { directive, load, questions, recall, refundsDirective, save, tools } from "./travel.mjs";
 
-const formatter = await new FormatterClient().connect();
-// Each conversation needs a nonce of its own. Store it with the history.
-const conversation = { directive: travel.directive, nonce: randomUUID(), options: { chat: true } };
+const formatter = new FormatterClient();
 
-const readGuide = tool({
-  description: "Read the travel guide's page on a city.",
-  inputSchema: z.object({ city: z.string() }),
-  execute: ({ city }) => travel.guide[city] ?? "The guide has no such page.",
-});
-
-let history = [];
-for (const [question, memories] of Object.entries(travel.memories_by_question)) {
-  history.push({ role: "user", content: question });
-  const { chat } = await formatter.format({ ...conversation, messages: history, memories });
-  const result = await generateText({
-    model: anthropic("claude-sonnet-5-6"),
-    instructions: chat.system,
-    messages: chat.messages,
-    tools: { read_guide: readGuide },
-    stopWhen: stepCountIs(10),
-    prepareStep: async ({ messages }) => ({
-      messages: (await formatter.format({ ...conversation, messages })).chat.messages,
-    }),
-  });
-  history = [...chat.messages, ...result.responseMessages];
-  console.log(result.text);
+function withView(model, user, memories) {
+  async function transformParams({ params }) {
+    const state = load(user, "view_state");
+    const view = await formatter.view(params.prompt, { memories, state });
+    save(user, "view_state", view.state);
+    const notice = { role: "system", content: view.notice };
+    const afterInstructions = view.messages.findIndex(({ role }) => role !== "system");
+    return { ...params, prompt: view.messages.toSpliced(afterInstructions, 0, notice) };
+  }
+  return wrapLanguageModel({ model, middleware: { transformParams } });
 }
+
+const claude = anthropic("claude-sonnet-5-6");
+const settings = {
+  stopWhen: stepCountIs(10),
+  // Without it, Anthropic caches nothing.
+  providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } },
+};
+
+function askRefunds(model) {
+  const refunds = { ...settings, model, instructions: refundsDirective, tools };
+  return tool({
+    description: "Ask the agent that handles refunds.",
+    inputSchema: z.object({ request: z.string() }),
+    execute: async ({ request }) => (await generateText({ ...refunds, prompt: request })).text,
+  });
+}
+
+async function answer(user, question) {
+  const history = [...(load(user, "history") ?? []), { role: "user", content: question }];
+  const model = withView(claude, user, recall(user, question));
+  const result = streamText({
+    ...settings,
+    model,
+    instructions: directive,
+    messages: history,
+    tools: { ...tools, ask_refunds: askRefunds(model) },
+  });
+  for await (const text of result.textStream) process.stdout.write(text);
+  save(user, "history", [...history, ...(await result.responseMessages)]);
+}
+
+for await (const [user, question] of questions()) await answer(user, question);
 await formatter.close();

@@ -1,62 +1,76 @@
 """Run the chat examples with their real SDKs, a real broker and worker, and a stand-in provider."""
 
 import argparse
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
 
 from harness.broker import running_broker
-from harness.examples.checks import SCRIPT, tallies
-from harness.examples.programs import EXAMPLES, run_example
-from harness.examples.provider import running_provider
+from harness.examples.checks import CHECKS, failures, outcomes
+from harness.examples.glue import MOST_LINES, glue_in
+from harness.examples.programs import EXAMPLES, ProgramError, path_of, run_caller_tests, run_example
 from harness.host import clean_up_on_signals, free_port
 from harness.install import NoBrokerError
 from harness.process import WorkerProcess
 
-LEGEND = """
-Extend    requests that extend the one before, with its answer and signature
-Results   tool results that arrived contained, and decode to their text
-Memories  memories that the conversation holds exactly once
-Notice    requests whose system prompt is the directive and the notice
-Types     replies whose messages the SDK's own types accept
-Objects   replies whose messages are the kinds of object that were sent
-Warnings  replies with no false warning"""
+CALLER = "caller"
+TRUE_WARNINGS = {"forged_structure"}  # what the forgeries in the tools' results should raise
 
 
-def run_all(names: Sequence[str]) -> list[str]:
-    """Print a row for each example, and return what went wrong."""
-    problems = []
+def problems_in(names: Sequence[str]) -> Iterator[str]:
+    """Print a row for each example, and yield what went wrong."""
+    port = free_port()
     with (
         running_broker() as broker,
-        WorkerProcess({"amqp_url": broker.url, "http_port": free_port()}) as worker,
+        WorkerProcess({"amqp_url": broker.url, "http_port": port}) as worker,
     ):
         worker.wait_for("worker.ready")
-        for index, name in enumerate(names):
-            with running_provider(SCRIPT) as provider:
-                replies, failure = run_example(name, broker.url, provider.url)
-            checked = tallies(provider, replies)
-            if index == 0:
-                print_row("Example", checked)
-            print_row(name, checked.values())
-            found = [
-                *(f"{check} is {tally}" for check, tally in checked.items() if not tally.holds),
-                *(f"a request was refused: {reason}" for reason in provider.refusals),
-                next((reply["type_error"] for reply in replies if reply["type_error"]), ""),
-                failure,
-            ]
-            problems += [f"{name}: {problem}" for problem in found if problem]
-    print(LEGEND)
-    return problems
+        print_row("Example", [*CHECKS, "Lines"])
+        for name in names:
+            try:
+                yield from (f"{name}: {problem}" for problem in check(name, broker.url))
+            except ProgramError as error:
+                yield f"{name}: {error}"
+        yield from (f"a reply warned {code}" for code in warnings_of(port) - TRUE_WARNINGS)
+    print("", *(f"{name:10}{check.__doc__}" for name, check in CHECKS.items()), sep="\n")
+    print(f"{'Lines':10}lines spent on the formatter, as harness/examples/glue.py counts them")
+
+
+def check(name: str, amqp_url: str) -> Iterator[str]:
+    if name == CALLER:
+        run_caller_tests(amqp_url)
+        print_row(name, ["passes"])
+        return
+    checked = outcomes(run_example(name, amqp_url))
+    lines = glue_in(path_of(name).read_text())
+    print_row(name, [*(f"{sum(each)}/{len(each)}" for each in checked.values()), len(lines)])
+    yield from (f"{failure} failed" for failure in failures(checked))
+    if len(lines) > MOST_LINES:
+        yield "\n".join([f"more than {MOST_LINES} lines are spent on the formatter:", *lines])
+
+
+def warnings_of(port: int) -> set[str]:
+    with closing(HTTPConnection("127.0.0.1", port)) as worker:
+        worker.request("GET", "/metrics")
+        metrics = worker.getresponse().read().decode()
+    counts = re.findall(r'warnings_total\{code="(\w+)"\} (\S+)', metrics)
+    if not counts:
+        raise LookupError("the worker's metrics count no warnings")
+    return {code for code, count in counts if float(count)}
 
 
 def print_row(name: str, cells: Iterable[object]) -> None:
-    print(f"{name:18}", *(f"{cell!s:>9}" for cell in cells), flush=True)
+    print(f"{name:18}", *(f"{cell!s:>8}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/examples", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=EXAMPLES, default=EXAMPLES)
+    everything = [*EXAMPLES, CALLER]
+    parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     clean_up_on_signals()
     try:
-        sys.exit("\n".join(run_all(parser.parse_args().only)) or None)
+        sys.exit("\n".join(problems_in(parser.parse_args().only)) or None)
     except NoBrokerError as error:
         sys.exit(str(error))

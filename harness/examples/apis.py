@@ -1,12 +1,11 @@
-"""Enough of each provider's API to read a request and to write an answer."""
+"""Enough of each provider's API to read a request and to write an answer, whole or streamed."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-Json = dict[str, Any]
-TOOL = "read_guide"
+from harness.examples.script import Call, Json
 
 
 @dataclass(frozen=True)
@@ -16,14 +15,15 @@ class Prompt:
     system: str
     tools: Any
     items: list[Json]
-    results: dict[str, str | Json]  # by call id; an object where the API takes results as data
+    results: dict[str, str]  # by call id
+    is_cached: bool = True  # only Anthropic must be asked
 
 
 @dataclass(frozen=True)
 class Answer:
     id: str
     text: str  # empty where there are calls
-    calls: dict[str, Json]  # the arguments, by call id
+    calls: dict[str, Call]  # by id
     signature: str
 
 
@@ -31,6 +31,7 @@ class Answer:
 class Api:
     read: Callable[[Json], Prompt]
     write: Callable[[Answer], Json]
+    stream: Callable[[Json], Iterator[Json]]  # the events that make up what `write` wrote
     signs_answers: bool = True
 
 
@@ -46,25 +47,43 @@ def _read_anthropic(body: Json) -> Prompt:
         for block in message["content"]
         if block["type"] == "tool_result"
     }
-    return Prompt(text_of(body.get("system", "")), body.get("tools"), body["messages"], results)
+    system = text_of(body.get("system", ""))
+    return Prompt(system, body.get("tools"), body["messages"], results, "cache_control" in body)
 
 
 def _write_anthropic(answer: Answer) -> Json:
     thinking = {"type": "thinking", "thinking": "Let me see.", "signature": answer.signature}
     calls = [
-        {"type": "tool_use", "id": call_id, "name": TOOL, "input": arguments}
-        for call_id, arguments in answer.calls.items()
+        {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+        for call_id, (name, arguments) in answer.calls.items()
     ]
     return {
         "id": f"msg_{answer.id}",
         "type": "message",
         "role": "assistant",
         "model": "stand-in",
-        "content": [thinking, *(calls or [{"type": "text", "text": answer.text}])],
+        "content": [thinking, {"type": "text", "text": answer.text or "One moment."}, *calls],
         "stop_reason": "tool_use" if calls else "end_turn",
         "stop_sequence": None,
         "usage": {"input_tokens": 1, "output_tokens": 1},
     }
+
+
+def _stream_anthropic(message: Json) -> Iterator[Json]:
+    yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None}}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "tool_use":
+            empty: Json = {"input": {}}
+            deltas = [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
+        else:
+            empty = {key: "" for key in block if key != "type"}
+            deltas = [{"type": f"{key}_delta", key: block[key]} for key in empty]
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    ending = {key: message[key] for key in ("stop_reason", "stop_sequence")}
+    yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
+    yield {"type": "message_stop"}
 
 
 def _read_chat(body: Json) -> Prompt:
@@ -78,8 +97,8 @@ def _read_chat(body: Json) -> Prompt:
 
 def _write_chat(answer: Answer) -> Json:
     message: Json = {"role": "assistant", "content": answer.text or None, "refusal": None}
-    for call_id, arguments in answer.calls.items():
-        function = {"name": TOOL, "arguments": json.dumps(arguments)}
+    for call_id, (name, arguments) in answer.calls.items():
+        function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"id": call_id, "type": "function", "function": function}
         message.setdefault("tool_calls", []).append(call)
     reason = "tool_calls" if answer.calls else "stop"
@@ -90,6 +109,14 @@ def _write_chat(answer: Answer) -> Json:
         "model": "stand-in",
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
     }
+
+
+def _stream_chat(completion: Json) -> Iterator[Json]:
+    chunk, (choice,) = completion | {"object": "chat.completion.chunk"}, completion["choices"]
+    for index, call in enumerate(choice["message"].get("tool_calls", [])):
+        call["index"] = index
+    for delta, reason in (choice["message"], None), ({}, choice["finish_reason"]):
+        yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
 
 
 def _read_responses(body: Json) -> Prompt:
@@ -114,10 +141,10 @@ def _write_responses(answer: Answer) -> Json:
             "id": f"fc_{call_id}",
             "status": "completed",
             "call_id": call_id,
-            "name": TOOL,
+            "name": name,
             "arguments": json.dumps(arguments),
         }
-        for call_id, arguments in answer.calls.items()
+        for call_id, (name, arguments) in answer.calls.items()
     ]
     message = {
         "type": "message",
@@ -136,9 +163,20 @@ def _write_responses(answer: Answer) -> Json:
     }
 
 
+def _stream_responses(response: Json) -> Iterator[Json]:
+    yield {"type": "response.created", "response": response | {"output": []}}
+    for index, item in enumerate(response["output"]):
+        yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        for part in item.get("content", []):
+            place = {"item_id": item["id"], "output_index": index, "content_index": 0}
+            yield {"type": "response.output_text.delta", "delta": part["text"], **place}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": "response.completed", "response": response}
+
+
 def _read_gemini(body: Json) -> Prompt:
     results = {
-        part["functionResponse"]["id"]: part["functionResponse"]["response"]
+        part["functionResponse"]["id"]: part["functionResponse"]["response"]["output"]
         for content in body["contents"]
         for part in content["parts"]
         if "functionResponse" in part
@@ -149,17 +187,24 @@ def _read_gemini(body: Json) -> Prompt:
 
 def _write_gemini(answer: Answer) -> Json:
     parts: list[Json] = [
-        {"functionCall": {"id": call_id, "name": TOOL, "args": arguments}}
-        for call_id, arguments in answer.calls.items()
+        {"functionCall": {"id": call_id, "name": name, "args": arguments}}
+        for call_id, (name, arguments) in answer.calls.items()
     ] or [{"text": answer.text}]
     parts[0]["thoughtSignature"] = answer.signature
     content = {"role": "model", "parts": [{"text": "Let me see.", "thought": True}, *parts]}
     return {"responseId": answer.id, "candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
+def _stream_gemini(response: Json) -> Iterator[Json]:
+    (candidate,) = response["candidates"]
+    *earlier, last = ({"role": "model", "parts": [part]} for part in candidate["content"]["parts"])
+    yield from ({"candidates": [{"content": content}]} for content in earlier)
+    yield {"candidates": [candidate | {"content": last}]}
+
+
 BY_PATH_ENDING = {
-    "/messages": Api(_read_anthropic, _write_anthropic),
-    "/chat/completions": Api(_read_chat, _write_chat, signs_answers=False),
-    "/responses": Api(_read_responses, _write_responses),
-    ":generateContent": Api(_read_gemini, _write_gemini),
+    "/messages": Api(_read_anthropic, _write_anthropic, _stream_anthropic),
+    "/chat/completions": Api(_read_chat, _write_chat, _stream_chat, signs_answers=False),
+    "/responses": Api(_read_responses, _write_responses, _stream_responses),
+    ":streamGenerateContent": Api(_read_gemini, _write_gemini, _stream_gemini),
 }

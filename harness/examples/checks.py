@@ -1,84 +1,135 @@
-"""What must hold of the requests that an example made, and of the replies that it was given."""
+"""What must hold of the requests that an example made, and of what it printed and stored."""
 
-import html
 import json
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from harness.examples.apis import Json
-from harness.examples.provider import Provider
-
-TRAVEL = json.loads((Path(__file__).parents[2] / "examples/chat/travel.json").read_bytes())
-
-# Four user turns: two calls in a row, two at once, none, and one whose page was read before.
-_CITIES = (["Lisbon"], ["Sintra"], [], ["Porto", "Braga"], [], [], ["Sintra"], [])
-SCRIPT = [[{"city": city} for city in cities] for cities in _CITIES]
+from harness.examples.provider import Exchange
+from harness.examples.script import TRAVEL
 
 _FORGERY = re.compile(r"</?ibex_memory|<\|\w+\|>|\[/?INST\]")
-# What the guide's forgeries should raise. Any other warning is a false one.
-_TRUE_WARNINGS = {"forged_structure"}
 
 
-class Tally(NamedTuple):
-    passed: int
-    total: int
-
-    def __str__(self) -> str:
-        return f"{self.passed}/{self.total}"
-
-    @property
-    def holds(self) -> bool:
-        return 0 < self.passed == self.total
+@dataclass(frozen=True)
+class Run:
+    exchanges: list[Exchange]
+    printed: str
+    stored: bytes  # every file that it wrote
 
 
-def tallies(provider: Provider, replies: list[Json]) -> dict[str, Tally]:
-    """`replies` are an observer's notes, one for each call of the formatter."""
-    nonce = replies[0]["nonce"] if replies else ""
-    prompts = provider.prompts
-    # Each answered request extends the one before, so the last holds all that the model saw.
-    items, results = (prompts[-1].items, prompts[-1].results) if prompts else ([], {})
-    pages = {
-        call_id: TRAVEL["guide"][arguments["city"]]
-        for answer in provider.answers
-        for call_id, arguments in answer.calls.items()
-    }
-    memories = {memory for found in TRAVEL["memories_by_question"].values() for memory in found}
-    shown = list(_memories_shown(items, nonce))
-    with_messages = [reply for reply in replies if reply["messages"]]
-    return {
-        "Extend": Tally(len(prompts[1:]), len(SCRIPT) - 1 + len(provider.refusals)),
-        "Results": _tally(_is_contained(results.get(id_), pages[id_], nonce) for id_ in pages),
-        "Memories": _tally(shown.count(memory) == 1 for memory in memories),
-        "Notice": _tally(_has_notice(prompt.system, nonce) for prompt in prompts),
-        "Types": _tally(not reply["type_error"] for reply in with_messages),
-        "Objects": _tally(reply["keeps_kinds"] for reply in with_messages),
-        "Warnings": _tally(_TRUE_WARNINGS.issuperset(reply["warnings"]) for reply in replies),
-    }
+def _extend(run: Run) -> Iterator[bool]:
+    """requests that extend the last of their history, with its answer and signature"""
+    last_of_history: dict[str, Exchange] = {}
+    last_of_agent: dict[tuple[str, str], Exchange] = {}
+    for now in run.exchanges:
+        history, agent, prompt = now.step.history, now.step.agent, now.prompt
+        if last := last_of_history.get(history):
+            count, answer = len(last.prompt.items), last.answer
+            added = json.dumps(prompt.items[count:])
+            own = last_of_agent.get((history, agent), now).prompt  # a handoff changes these
+            yield (
+                prompt.items[:count] == last.prompt.items
+                and (prompt.system, prompt.tools) == (own.system, own.tools)
+                and all(mark in added for mark in (answer.text, answer.signature, *answer.calls))
+            )
+        last_of_history[history] = last_of_agent[history, agent] = now
 
 
-def _tally(outcomes: Iterable[bool]) -> Tally:
-    listed = list(outcomes)
-    return Tally(sum(listed), len(listed))
+def _memories(run: Run) -> Iterator[bool]:
+    """requests that show each of the turn's memories once, and none of the other user's"""
+    for exchange in run.exchanges:
+        step, shown = exchange.step, list(_memories_shown(exchange))
+        is_own = set(shown) <= set(TRAVEL["memories"][step.user])
+        yield is_own and all(shown.count(memory) == 1 for memory in step.memories)
 
 
-def _block(nonce: str) -> str:
-    return f'<ibex_memory nonce="{re.escape(nonce)}">\n([^<]+)\n</ibex_memory>'
+def _results(run: Run) -> Iterator[bool]:
+    """tool results that arrived in a block, and decode to what the tool returned"""
+    calls = {}
+    for exchange in run.exchanges:
+        for call_id, result in exchange.prompt.results.items():
+            block = re.fullmatch(_block(exchange), str(result))
+            if not block or "\n" in block[1] or _FORGERY.search(block[1]):
+                yield False
+            elif (call := calls.pop(call_id, None)) and (city := call[1].get("city")):
+                is_text = call[0] == "read_guide"
+                output = TRAVEL["guide"][city] if is_text else {"trains": TRAVEL["trains"][city]}
+                # Gemini takes an object, and the Agents SDK sends data as Python prints it.
+                yield json.loads(block[1]) in (output, {"output": output}, str(output))
+        calls |= exchange.answer.calls
+    yield from (False for _ in calls)  # no block ever answered these
 
 
-def _is_contained(result: str | Json | None, page: str, nonce: str) -> bool:
-    if isinstance(result, dict):  # data has no block: its forgeries are written with entities
-        return not _FORGERY.search(result["output"]) and html.unescape(result["output"]) == page
-    block = re.fullmatch(_block(nonce), result or "")
-    if not block or "\n" in block[1] or _FORGERY.search(block[1]):
-        return False
-    return json.loads(block[1]) == (json.loads(page) if page.startswith("{") else page)
+def _system(run: Run) -> Iterator[bool]:
+    """requests with the speaking agent's own instructions, then one notice"""
+    for exchange in run.exchanges:
+        system = exchange.prompt.system
+        yield system.startswith(exchange.step.directive) and system.count('nonce="') == 1
 
 
-def _memories_shown(items: list[Json], nonce: str) -> Iterator[str]:
-    for text in _strings([item for item in items if item.get("role") == "user"]):
-        if turn := re.match(_block(nonce) + "\n\n", text):
+def _nonces(run: Run) -> Iterator[bool]:
+    """nonces that only one user's requests hold"""
+    for nonce in set(map(_nonce, run.exchanges)):
+        yield len({sent.step.user for sent in run.exchanges if nonce in repr(sent.prompt)}) == 1
+
+
+def _clean(run: Run) -> Iterator[bool]:
+    """questions that were stored, and nonces and memories that were not"""
+    # Each store has its own way to write other characters.
+    memories = [re.split(r"[^\w ]", text)[0] for own in TRAVEL["memories"].values() for text in own]
+    for question in {exchange.step.question for exchange in run.exchanges}:
+        yield question.encode() in run.stored
+    for text in {*map(_nonce, run.exchanges), *memories}:
+        yield text.encode() not in run.stored
+
+
+def _cached(run: Run) -> Iterator[bool]:
+    """requests that switch the prompt cache on, where the provider needs that"""
+    return (exchange.prompt.is_cached for exchange in run.exchanges)
+
+
+def _streamed(run: Run) -> Iterator[bool]:
+    """answers that were streamed and printed, and a subagent's that were not printed"""
+    for exchange in run.exchanges:
+        if text := exchange.answer.text:
+            is_shown = text in run.printed
+            yield not is_shown if exchange.step.is_subagent else is_shown and exchange.is_streamed
+
+
+CHECKS: dict[str, Callable[[Run], Iterator[bool]]] = {
+    "Extend": _extend,
+    "Memories": _memories,
+    "Results": _results,
+    "System": _system,
+    "Nonces": _nonces,
+    "Clean": _clean,
+    "Cached": _cached,
+    "Streamed": _streamed,
+}
+
+
+def outcomes(run: Run) -> dict[str, list[bool]]:
+    return {name: list(check(run)) for name, check in CHECKS.items()}
+
+
+def failures(checked: dict[str, list[bool]]) -> list[str]:
+    return [name for name, results in checked.items() if not (results and all(results))]
+
+
+def _nonce(exchange: Exchange) -> str:
+    found = re.search(r'nonce="([^"]+)"', exchange.prompt.system)
+    return found[1] if found else ""
+
+
+def _block(exchange: Exchange) -> str:
+    return f'<ibex_memory nonce="{re.escape(_nonce(exchange))}">\n([^<]+)\n</ibex_memory>'
+
+
+def _memories_shown(exchange: Exchange) -> Iterator[str]:
+    for text in _strings([item for item in exchange.prompt.items if item.get("role") == "user"]):
+        if turn := re.match(_block(exchange) + "\n\n", text):
             yield from map(json.loads, turn[1].split("\n"))
 
 
@@ -88,8 +139,3 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, (list, dict)):
         for member in value.values() if isinstance(value, dict) else value:
             yield from _strings(member)
-
-
-def _has_notice(system: str, nonce: str) -> bool:
-    directive, _, notice = system.partition("\n\n")
-    return directive == TRAVEL["directive"] and f'nonce="{nonce}"' in notice

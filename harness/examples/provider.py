@@ -1,71 +1,42 @@
-"""A stand-in for a model's provider, on loopback, that holds one conversation.
-
-As current Claude models do, it refuses a request in which anything before an earlier answer has
-changed. It holds every API to that rule, since their prompt caches need the same.
-"""
+"""A stand-in for a model's provider, on loopback. It follows a script, and notes each request."""
 
 import json
 import secrets
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
-from harness.examples.apis import BY_PATH_ENDING, Answer, Json, Prompt
+from harness.examples.apis import BY_PATH_ENDING, Answer, Api, Prompt
+from harness.examples.script import Json, Step
 
-Script = Sequence[Sequence[Json]]  # for each answer, its calls' arguments; with none, it is text
 
-
-class RefusedError(Exception):
-    pass
+@dataclass(frozen=True)
+class Exchange:
+    step: Step
+    prompt: Prompt
+    answer: Answer
+    is_streamed: bool
 
 
 class Provider(HTTPServer):
-    def __init__(self, script: Script) -> None:
+    def __init__(self, steps: Iterable[Step]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.prompts: list[Prompt] = []  # those that were answered
-        self.answers: list[Answer] = []
-        self.refusals: list[str] = []
-        self._script = script
+        self.steps_left = list(steps)
+        self.exchanges: list[Exchange] = []
 
-    def answer(self, path: str, body: Json) -> Json:
-        api = next((api for end, api in BY_PATH_ENDING.items() if path.endswith(end)), None)
-        if api is None:
-            raise RefusedError(f"no API is served at {path}")
-        prompt = api.read(body)
-        if self.prompts:
-            added = json.dumps(_added_items(self.prompts[-1], prompt))
-            last = self.answers[-1]
-            if not all(mark in added for mark in (last.text, *last.calls)):
-                raise RefusedError("the last answer is missing")
-            if api.signs_answers and last.signature not in added:
-                raise RefusedError("the last answer's signature is missing")
-        self.answers.append(self._next_answer())
-        self.prompts.append(prompt)
-        return api.write(self.answers[-1])
-
-    def _next_answer(self) -> Answer:
-        number = len(self.answers) + 1
-        if number > len(self._script):
-            raise RefusedError("the script has no more answers")
-        calls = {f"call_{number}_{n}": call for n, call in enumerate(self._script[number - 1])}
-        text = "" if calls else f"Answer {number}."
+    def answer(self, api: Api, body: Json, is_streamed: bool) -> Json:
+        step, number = self.steps_left.pop(0), f"{len(self.exchanges):02}"
+        calls = {f"call_{number}_{index}": call for index, call in enumerate(step.calls)}
         # Gemini's SDK decodes a signature as base64. Hex is valid in both of its alphabets.
-        return Answer(str(number), text, calls, signature=secrets.token_hex(16))
-
-
-def _added_items(earlier: Prompt, later: Prompt) -> list[Json]:
-    if later.system != earlier.system:
-        raise RefusedError("the system prompt has changed")
-    if later.tools != earlier.tools:
-        raise RefusedError("the tools have changed")
-    for index, item in enumerate(earlier.items):
-        if later.items[index : index + 1] != [item]:
-            raise RefusedError(f"item {index}, before an earlier answer, has changed")
-    return later.items[len(earlier.items) :]
+        signature = secrets.token_hex(16) if api.signs_answers else ""
+        answer = Answer(number, "" if calls else f"Answer {number}.", calls, signature)
+        self.exchanges.append(Exchange(step, api.read(body), answer, is_streamed))
+        return api.write(answer)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -73,26 +44,35 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        try:
-            status, reply = HTTPStatus.OK, self.server.answer(urlsplit(self.path).path, body)
-        except RefusedError as refusal:
-            self.server.refusals.append(str(refusal))
-            error = {"type": "invalid_request_error", "message": str(refusal)}
-            status, reply = HTTPStatus.BAD_REQUEST, {"type": "error", "error": error}
-        written = json.dumps(reply).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(written)))
+        url = urlsplit(self.path)
+        api = next((api for end, api in BY_PATH_ENDING.items() if url.path.endswith(end)), None)
+        if not (api and self.server.steps_left):
+            self.send_error(HTTPStatus.BAD_REQUEST, "the script has no such request")
+        elif body.get("stream") or url.query == "alt=sse":
+            events = api.stream(self.server.answer(api, body, is_streamed=True))
+            self._send("text/event-stream", "".join(map(_server_sent, events)))
+        else:
+            reply = self.server.answer(api, body, is_streamed=False)
+            self._send("application/json", json.dumps(reply))
+
+    def _send(self, content_type: str, text: str) -> None:
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", content_type)
         self.end_headers()
-        self.wfile.write(written)
+        self.wfile.write(text.encode())
 
     def log_message(self, *_: object) -> None:
         pass
 
 
+def _server_sent(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 @contextmanager
-def running_provider(script: Script) -> Iterator[Provider]:
-    with Provider(script) as provider:
+def running_provider(steps: Iterable[Step]) -> Iterator[Provider]:
+    with Provider(steps) as provider:
         threading.Thread(target=provider.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield provider
