@@ -1,5 +1,7 @@
 """A Pydantic AI agent with a subagent. What `prepare_model_request` returns is not stored.
 
+From `before_model_request` or `wrap_model_request`, the notice would end up in the history.
+
 With a worker running and ANTHROPIC_API_KEY set: python examples/chat/pydantic_ai_agent.py
 """
 

@@ -13,7 +13,8 @@ const formatter = new FormatterClient();
 function withView(model, user, memories) {
   async function transformParams({ params }) {
     const state = load(user, "view_state");
-    const view = await formatter.view(params.prompt, { memories, state });
+    // Given the tools, it leaves alone the results that a provider parses, such as a screenshot.
+    const view = await formatter.view(params.prompt, { memories, state, tools: params.tools });
     save(user, "view_state", view.state);
     const notice = { role: "system", content: view.notice };
     const afterInstructions = view.messages.findIndex(({ role }) => role !== "system");
