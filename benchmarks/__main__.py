@@ -7,6 +7,7 @@ from harness.host import clean_up_on_signals
 _BENCHMARKS = (
     "speed",
     "clients",
+    "view",
     "overload",
     "chaos",
     "limits",

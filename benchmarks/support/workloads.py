@@ -5,7 +5,7 @@ import random
 import secrets
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,15 +79,18 @@ def _without_nonce(reply: bytes) -> bytes:
     return reply.replace(orjson.loads(reply).get("nonce", "").encode(), b"")
 
 
-def generate(workload: str) -> list[bytes]:
-    size_name, script = workload.split("/")
-    size, rng = SIZES[size_name], random.Random(_SEED)
+def writer(rng: random.Random, script: str = "ascii") -> Callable[[int], str]:
+    """From a number of words to a text."""
     vocabulary = (
         _ASCII.split() * 8 + _RARE + (_OTHER_SCRIPTS.split() * 4 if script == "mixed" else [])
     )
+    return lambda words: " ".join(rng.choices(vocabulary, k=words))
 
-    def text(words: int) -> str:
-        return " ".join(rng.choices(vocabulary, k=words))
+
+def generate(workload: str) -> list[bytes]:
+    size_name, script = workload.split("/")
+    size, rng = SIZES[size_name], random.Random(_SEED)
+    text = writer(rng, script)
 
     def tool(number: int) -> dict[str, object]:
         properties = {

@@ -1,6 +1,7 @@
 """A request's body, and the way from the messages in its reply back to the caller's own objects."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from ..formatting.types import FormatRequest
@@ -34,9 +35,16 @@ class EncodedRequest:
     def restored(self, returned: list[Any]) -> list[Any]:
         if not isinstance(self._history, list):
             return returned
-        versions = zip(self._history, decode(self._whole)[self._key], returned, strict=True)
-        used_up = self._encoder.used_up
-        return [
-            given if sent == now and index not in used_up else with_changes(given, sent, now)
-            for index, (given, sent, now) in enumerate(versions)
-        ]
+        is_json, used_up = not self._encoder.met_objects, self._encoder.used_up
+        for index, (given, now) in enumerate(zip(self._history, returned, strict=True)):
+            # Most items are settled without parsing what was sent.
+            if is_json and given == now:
+                returned[index] = given
+            elif not (is_json and type(given) is dict and {*map(type, given.values())} == {str}):
+                is_same = self._sent[index] == now and index not in used_up
+                returned[index] = given if is_same else with_changes(given, self._sent[index], now)
+        return returned
+
+    @cached_property
+    def _sent(self) -> Any:
+        return decode(self._whole)[self._key]

@@ -70,6 +70,7 @@ class Encoder:
     def __init__(self, is_for_view: bool = False) -> None:
         """A view's messages may hold what a tool or an SDK takes: NaN, bytes and files."""
         self.is_for_view = is_for_view
+        self.met_objects = False
         self.used_up: set[Step] = set()  # the index of each item that held an iterator
 
     def encode(self, document: dict[str, Any]) -> bytes:
@@ -80,11 +81,13 @@ class Encoder:
         try:
             return _as_utf8(document)
         except TypeError:
+            self.met_objects = True
             return _as_utf8(self._plain(document, ()))
 
     def encode_history(self, key: str, history: list[Any]) -> bytes:
         written = plain_json(list(map(_without_instructions, history)))
         if written is None:
+            self.met_objects = True
             items = list(map(_without_instructions, self._plain(history, (key,))))
             written = plain_json(items) or _as_utf8(items)
         return written

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
 from ..errors import FormatterError
 from ..formatting.types import Problem
+from ..wire.json_values import parse_utf8
 from ..wire.reply import REPLY, ErrorReply, FormatReply
 
 
@@ -32,6 +31,6 @@ class RequestRefusedError(FormatterError):
 
 def read_reply(body: bytes) -> FormatReply | ErrorReply:
     try:
-        return REPLY.validate_json(body)
-    except ValidationError:
+        return REPLY.validate_python(parse_utf8(body))
+    except ValueError:
         raise FormatterError("the reply is not a formatter's; check the queue name") from None

@@ -21,7 +21,7 @@ from ..formatting.types import (
     ToolCall,
     ToolResult,
 )
-from ..reading.history.found import FoundResult, FoundTurn
+from ..reading.history.found import FoundResult, FoundTurn, Output
 from ..reading.history.results import listed
 from ..reading.request import RequestReader
 from ..wire.json_values import is_json, to_utf8
@@ -32,6 +32,7 @@ from .user_turns import UserTurn
 
 _USER_ROLES = ("user", "human")
 _MODEL_ROLES = ("assistant", "model", "ai", "agent", "bot", "chatbot")
+_KNOWN_ROLES = {*_USER_ROLES, *_MODEL_ROLES, *TOOL_ROLES}
 _SYSTEM_ROLES = ("system", "developer", "")
 _BLOCK = re.compile('<ibex_memory nonce="[^<]*+</ibex_memory>')
 
@@ -51,11 +52,7 @@ class Conversation:
         self.user_turns: list[UserTurn] = []
         self.last_answer = -1  # the number of the model's last turn
         self.had_blocks = False
-        for number, turn in enumerate(self.turns):
-            if turn.role == "assistant" and type(turn.content) is str:  # to save the call
-                self.last_answer = number
-            elif (role := turn.role.strip().lower()) not in _SYSTEM_ROLES:
-                self._contain(turn, number, role)
+        self._go_through_turns()
         warn_of_turns(self.turns, self.screen)
         memories = request.packed.memories if request.packed else ()
         self.memories = screened_in_order(memories, self.screen)
@@ -74,59 +71,75 @@ class Conversation:
             self.warnings.append(FormatWarning("broken_unicode", path))
         return Assembly({}, self.nonce, memory_lines, self.warnings), written
 
+    def _go_through_turns(self) -> None:
+        loose = self._results.loose
+        for number, turn in enumerate(self.turns):
+            if (role := turn.role.strip().lower()) in _SYSTEM_ROLES:
+                continue
+            if type(turn.content) is not str or role in TOOL_ROLES:
+                self._contain(turn, number, role)
+            if role in _USER_ROLES:
+                self._note_user_turn(turn, number)
+            elif role not in TOOL_ROLES:
+                self.last_answer = number
+            if type(turn) is FoundTurn or role not in _KNOWN_ROLES:
+                self._escape_unknown(turn, number, role)
+            if loose.forged:
+                turn.content, loose.forged = [*listed(turn.content), *loose.forged], []
+
     def _contain(self, turn: Message, number: int, role: str) -> None:
-        """Also leave in `turn` just what is to be warned of, which our own blocks are not."""
-        results, item = self._results, self.reader.place_of_turn(number)
-        places = turn.places if type(turn) is FoundTurn else [(*item, "content")]
-        if role in TOOL_ROLES and type(turn.content) is str:
+        """Also take our own blocks out of `turn`, so that they are not warned of."""
+        if isinstance(turn.content, str):
             turn.content = [ToolResult(turn.content)]
-        for part in (type(turn) is FoundTurn and turn.results) or listed(turn.content):
+        for part in (type(turn) is FoundTurn and turn.results) or turn.content:
             if isinstance(part, ToolCall):
                 self._exemptions.note(part)
-            elif isinstance(part, ToolResult):
-                self._result(part, item)
-        if role in _USER_ROLES:
-            self._user_turn(turn, number, places)
-        elif role not in TOOL_ROLES:
-            self.last_answer = number
-            for place in places if role not in _MODEL_ROLES else ():
-                results.loose.escape_unknown(place)
-        elif type(turn) is FoundTurn and turn.content:
+            elif type(part) is FoundResult:
+                self._results.treat(part, self._exemptions.treatment_of(part))
+            elif type(part) is ToolResult:
+                self._contain_item(part, number)
+        if own_blocks := self._results.own_blocks:
+            turn.content, self.had_blocks = _without(own_blocks, turn.content), True
+            own_blocks.clear()
+        if type(turn) is FoundTurn and role in TOOL_ROLES and turn.content:
             turn.content = as_results(turn.content)
-        if type(turn) is FoundTurn and self.reader.ends_its_item(number):
-            for place in unknown_results(self._at.value_at(item), item, results.loose.settled):
-                results.loose.escape_unknown(place)
 
-        if results.own_blocks:
-            turn.content, self.had_blocks = _without(results.own_blocks, turn.content), True
-            results.own_blocks.clear()
-        if forged := results.loose.forged:
-            turn.content, results.loose.forged = [*listed(turn.content), *forged], []
-
-    def _result(self, result: ToolResult, item: Place) -> None:
-        treatment = self._exemptions.treatment_of(result)
-        if type(result) is not FoundResult:
-            fields, text = self._at.value_at(item), str(result.content)
-            if treatment == "contained" and "name" not in fields and not text.startswith("data:"):
-                fields["content"] = self._results.block(text)  # most results, and much quicker
-                return
-            result = FoundResult(
-                text, result.id, place=item, outputs=[((*item, "content"), "data")]
+    def _contain_item(self, result: ToolResult, number: int) -> None:
+        treatment, place = self._exemptions.treatment_of(result), self.reader.place_of_turn(number)
+        item, text = self._at.value_at(place), str(result.content)
+        if treatment == "contained" and "name" not in item and not text.startswith("data:"):
+            item["content"] = self._results.block(text)  # most results, and much quicker
+        else:
+            outputs: list[Output] = [((*place, "content"), "data")]
+            self._results.treat(
+                FoundResult(text, result.id, place=place, outputs=outputs), treatment
             )
-        self._results.treat(result, treatment)
 
-    def _user_turn(self, turn: Message, number: int, places: Sequence[Place]) -> None:
+    def _escape_unknown(self, turn: Message, number: int, role: str) -> None:
+        """A result may be under a role, or in a place, that we do not know."""
+        loose, item = self._results.loose, self.reader.place_of_turn(number)
+        for place in () if role in _KNOWN_ROLES else self._places_of(turn, number):
+            loose.escape_unknown(place)
+        if self.reader.ends_its_item(number):
+            for place in unknown_results(self._at.value_at(item), item, loose.settled):
+                loose.escape_unknown(place)
+
+    def _note_user_turn(self, turn: Message, number: int) -> None:
         parts = listed(turn.content)
         words = [part for part in parts if isinstance(part, str)]
-        has_media = OmittedPart in map(type, parts)
-        if places and (words or has_media):
+        has_media = len(words) < len(parts) and OmittedPart in map(type, parts)
+        if (words or has_media) and (places := self._places_of(turn, number)):
             contents = [(self._at.value_at(place[:-1]), place) for place in places]
             results = self._results.loose.settled
             self.user_turns.append(UserTurn(number, words, has_media, contents, results))
-        if any(text.startswith(self.markup.opener) for text in words):
-            markup = self.markup
+        if (markup := self.markup).opener in "".join(words):
             as_typed = markup.as_typed if self.reader.options.view else markup.after_own_blocks
             turn.content = [as_typed(part) if isinstance(part, str) else part for part in parts]
+
+    def _places_of(self, turn: Message, number: int) -> Sequence[Place]:
+        if type(turn) is FoundTurn:
+            return turn.places
+        return [(*self.reader.place_of_turn(number), "content")]
 
 
 def _without(blocks: set[str], content: str | Sequence[Part]) -> str | list[Part]:

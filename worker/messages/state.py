@@ -21,7 +21,6 @@ from ..reading.memories import ATTRIBUTE_NAME
 _VERSION = "v1."
 _MAX_ABSENT_TURNS = 200  # which a branch, a subagent or a retry may bring back
 _NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN")
-_NONE: frozenset[object] = frozenset()
 _UNREADABLE = (
     "is not a state that this release can read; send the last view's state unchanged, or none to"
     " start afresh"
@@ -36,8 +35,6 @@ class Memory(NamedTuple):
 
     def meaning(self) -> object:
         """Memories with the same one are the same. A score differs from search to search."""
-        if not self.attributes:
-            return self.text, self.category, _NONE
         counted = [pair for pair in self.attributes if not _NUMBER.fullmatch(pair[1])]
         return self.text, self.category, frozenset(counted)
 
@@ -100,7 +97,7 @@ class State:
             for t in self.turns
         ]
         # Without back references, its length does not show whether a memory repeats the nonce.
-        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        packer = zlib.compressobj(wbits=9, memLevel=6, strategy=zlib.Z_HUFFMAN_ONLY)
         stored = orjson.dumps((self.nonce, self.present, list(map(tuple, numbers)), turns))
         packed = packer.compress(stored) + packer.flush()
         return _VERSION + base64.urlsafe_b64encode(packed).decode().rstrip("=")

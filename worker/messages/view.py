@@ -107,22 +107,25 @@ class _Shown:
     def __init__(self) -> None:
         self.meanings: set[object] = set()
         self._by_id: dict[str | None, set[object]] = {}
+        self._up_to_date: set[Memory] = set()  # a retriever finds the same ones again and again
 
     def add(self, memories: list[Memory]) -> list[Memory]:
         """Return those that are new."""
-        meanings = [memory.meaning() for memory in memories]
+        if self._up_to_date.issuperset(memories):
+            return []
+        by_meaning: dict[object, Memory] = {}
         by_id = defaultdict(set)  # the chunks of one document may share an id
-        for memory, meaning in zip(memories, meanings, strict=True):
+        for memory in memories:
+            by_meaning.setdefault(meaning := memory.meaning(), memory)
             by_id[memory.own_id].add(meaning)
-        for own_id, current in by_id.items():
-            if own_id is not None and own_id in self._by_id:
-                self.meanings -= self._by_id[own_id] - current
+        for own_id in by_id.keys() - {None}:
+            if outdated := self._by_id.get(own_id, set()) - by_meaning.keys():
+                self.meanings -= outdated
+                self._up_to_date.clear()
+        new = [memory for meaning, memory in by_meaning.items() if meaning not in self.meanings]
         self._by_id |= by_id
-        new = []
-        for memory, meaning in zip(memories, meanings, strict=True):
-            if meaning not in self.meanings:
-                self.meanings.add(meaning)
-                new.append(memory)
+        self.meanings.update(by_meaning)
+        self._up_to_date.update(memories)
         return new
 
 

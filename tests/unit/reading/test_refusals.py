@@ -66,7 +66,7 @@ def nested(depth):
         (
             {"messages": [{"type": "TextMessage", "content": SECRET}]},
             "messages[0].role",
-            "its type",
+            "type is not",
         ),
         (
             turn(contents=[{"type": "function_result"}]),
