@@ -42,7 +42,7 @@ class Conversation:
         self.reader, self._at = reader, reader.at
         self.nonce, self.screen = nonce_and_screen(request, rules, math.inf)
         self.markup = CompactMarkup(self.nonce, rules.forgeries, is_json)
-        self._results = Results(reader.at, self.markup, self.screen, room, reader.options.view)
+        self.results = Results(reader.at, self.markup, self.screen, room, reader.options.view)
         self._exemptions = Exemptions(request.trusted_tools, reader.fields.tool_schemas)
         directive = self.screen.repair(request.directive, ("directive",)).strip()
         self.notice = rules.notice_for(self.nonce, is_compact=True)
@@ -72,7 +72,7 @@ class Conversation:
         return Assembly({}, self.nonce, memory_lines, self.warnings), written
 
     def _go_through_turns(self) -> None:
-        loose = self._results.loose
+        loose = self.results.loose
         for number, turn in enumerate(self.turns):
             if (role := turn.role.strip().lower()) in _SYSTEM_ROLES:
                 continue
@@ -95,10 +95,10 @@ class Conversation:
             if isinstance(part, ToolCall):
                 self._exemptions.note(part)
             elif type(part) is FoundResult:
-                self._results.treat(part, self._exemptions.treatment_of(part))
+                self.results.treat(part, self._exemptions.treatment_of(part))
             elif type(part) is ToolResult:
                 self._contain_item(part, number)
-        if own_blocks := self._results.own_blocks:
+        if own_blocks := self.results.own_blocks:
             turn.content, self.had_blocks = _without(own_blocks, turn.content), True
             own_blocks.clear()
         if type(turn) is FoundTurn and role in TOOL_ROLES and turn.content:
@@ -107,17 +107,18 @@ class Conversation:
     def _contain_item(self, result: ToolResult, number: int) -> None:
         treatment, place = self._exemptions.treatment_of(result), self.reader.place_of_turn(number)
         item, text = self._at.value_at(place), str(result.content)
-        if treatment == "contained" and "name" not in item and not text.startswith("data:"):
-            item["content"] = self._results.block(text)  # most results, and much quicker
+        is_all_text = self.results.loose.is_a_word(item.get("name", "")) and text[:5] != "data:"
+        if treatment == "contained" and is_all_text:
+            item["content"] = self.results.block(text)  # most results, and much quicker
         else:
             outputs: list[Output] = [((*place, "content"), "data")]
-            self._results.treat(
+            self.results.treat(
                 FoundResult(text, result.id, place=place, outputs=outputs), treatment
             )
 
     def _escape_unknown(self, turn: Message, number: int, role: str) -> None:
         """A result may be under a role, or in a place, that we do not know."""
-        loose, item = self._results.loose, self.reader.place_of_turn(number)
+        loose, item = self.results.loose, self.reader.place_of_turn(number)
         for place in () if role in _KNOWN_ROLES else self._places_of(turn, number):
             loose.escape_unknown(place)
         if self.reader.ends_its_item(number):
@@ -130,7 +131,7 @@ class Conversation:
         has_media = len(words) < len(parts) and OmittedPart in map(type, parts)
         if (words or has_media) and (places := self._places_of(turn, number)):
             contents = [(self._at.value_at(place[:-1]), place) for place in places]
-            results = self._results.loose.settled
+            results = self.results.loose.settled
             self.user_turns.append(UserTurn(number, words, has_media, contents, results))
         if (markup := self.markup).opener in "".join(words):
             as_typed = markup.as_typed if self.reader.options.view else markup.after_own_blocks

@@ -8,11 +8,10 @@ from ..formatting.screening import Screen
 from ..formatting.types import Place
 from ..reading.cursor import Cursor
 from ..reading.history.result_parts import is_file_name, is_text_file
-from ..reading.shape import shown, spelt
+from ..reading.shape import shown
 
 # Letters, beside a space or in a script that may use none.
 _PROSE = re.compile(r"[^\W\d]\W?\s|\s\W?[^\W\d]|[^\W\0-\x7f]")
-_USUAL_KEYS = {*spelt("type", "role", "content", "text", "tool_use_id", "tool_call_id", "call_id")}
 
 _Change = Callable[[str, Place], str]
 
@@ -25,6 +24,7 @@ class LooseText:
         self.settled: set[Place] = set()
         self.forged: list[str] = []  # as they were, to be warned of, since no reader saw them
         self._warned: set[Place] = set()
+        self._words: set[str] = set()
         self._depth = 0  # of the place that is being settled
 
     def escape_data(self, place: Place) -> None:
@@ -35,6 +35,16 @@ class LooseText:
 
     def escape_unknown(self, place: Place) -> None:
         self._settle(place, self._unknown)
+
+    def is_a_word(self, value: object) -> bool:
+        """Such as a tool's name, in which there is nothing to escape or to warn of."""
+        if type(value) is not str:
+            return False
+        if value not in self._words:
+            if _PROSE.search(value) or self._screen.escape_tags_and_tokens(value) != value:
+                return False
+            self._words.add(value)
+        return True
 
     def warn(self, place: Place) -> None:
         if place not in self._warned:
@@ -75,7 +85,7 @@ class LooseText:
             return value
         members: dict[str, Any] = {}
         for key, member in value.items():
-            new_key = key if key in _USUAL_KEYS else change(key, place)
+            new_key = key if self.is_a_word(key) else change(key, place)
             while new_key != key and (new_key in value or new_key in members):
                 new_key += f" {len(members)}"  # or one value would replace another
             members[new_key] = self._changed(member, (*place, key), change)

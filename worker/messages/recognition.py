@@ -2,30 +2,43 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
 from operator import attrgetter
 
 from ..formatting.types import Message, ToolCall
 from ..reading.history.results import listed
 from ..wire.media import without_media
 from .state import SeenTurn, State
+from .user_turns import UserTurn
+
+_ENOUGH_TO_TELL_APART = 200  # characters
 
 
-def hash_of(strings: Iterable[str]) -> str:
-    """The same whether or not the client has kept media back. States hold it, so it is fixed."""
-    joined = '"'.join(["", *strings]).encode(errors="surrogatepass")
-    return hashlib.sha256(without_media(joined, {})).hexdigest()[:16]
+def records_of(prompts: list[UserTurn], turns: list[Message]) -> list[SeenTurn]:
+    """With no memories yet. States hold these hashes, so how they are made is fixed."""
+    records = []
+    for prompt in prompts:
+        said = [*prompt.words, *sorted(prompt.media())] if prompt.has_media else prompt.words
+        after = _start_of(turns[prompt.number + 1]) if prompt.number + 1 < len(turns) else ""
+        records.append(SeenTurn(_hash_of(said), "", after, []))
+    latest = prompts[-1].number
+    records[-1].before = _start_of(turns[latest - 1]) if latest else _hash_of([])
+    return records
 
 
-def hash_of_neighbour(turn: Message) -> str:
-    """Of how it starts, which is enough to tell it from others."""
-    strings = [turn.role]
-    for part in listed(turn.content):
+def _start_of(neighbour: Message) -> str:
+    strings = [neighbour.role]
+    for part in listed(neighbour.content):
         if isinstance(part, str):
-            strings.append(part)
+            strings.append(part[:_ENOUGH_TO_TELL_APART])
         elif isinstance(part, ToolCall):
-            strings += (part.name, part.arguments)
-    return hash_of([text[:200] for text in strings])
+            strings += (part.name, part.arguments[:_ENOUGH_TO_TELL_APART])
+    return _hash_of(strings)
+
+
+def _hash_of(strings: list[str]) -> str:
+    """Each follows a quote, as in JSON, so that media gets the stand-in that a client gives it."""
+    joined = ('"' + '"'.join(strings)).encode(errors="surrogatepass")
+    return hashlib.sha256(without_media(joined, {})).hexdigest()[:16]
 
 
 def recognised(turns: list[SeenTurn], state: State, may_be_new: bool) -> dict[SeenTurn, SeenTurn]:

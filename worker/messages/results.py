@@ -41,6 +41,10 @@ class Results:
         block = self._markup.result("", remove_hidden(text) if self._screen.harden else text)
         if block == output:
             self.own_blocks.add(block)
+        return self.fit(block)
+
+    def fit(self, block: str) -> str:
+        """Count it against the size of a reply. Quoting can make text six times as long."""
         self._room -= len(block)
         if self._room < 0:
             raise OutOfRoomError

@@ -56,7 +56,7 @@ class UserTurn:
 
     def media(self) -> Iterator[str]:
         """Its data or its addresses. Ollama gives images beside the content."""
-        for holder, place in self.contents if self.has_media else ():
+        for holder, place in self.contents:
             for name in holder.keys() & {place[-1], "images"}:
                 slots = self._strings(holder, (*place[:-1], name), name, _MEDIA_KEYS)
                 yield from (inner[key] for inner, key in slots)

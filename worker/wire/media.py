@@ -13,6 +13,8 @@ _STAND_IN = re.compile(rb"ibexMedia[0-9a-f]{32}")
 
 def without_media(text: bytes, runs: dict[bytes, bytes]) -> bytes:
     """Each run is put in `runs`, under its stand-in."""
+    if len(text) <= _SHORTEST_RUN:
+        return text
 
     def replaced(found: re.Match[bytes]) -> bytes:
         run = found[2]
@@ -20,7 +22,7 @@ def without_media(text: bytes, runs: dict[bytes, bytes]) -> bytes:
         runs[stand_in] = run
         return found[1] + stand_in
 
-    return _RUN.sub(replaced, text) if len(text) > _SHORTEST_RUN else text
+    return _RUN.sub(replaced, text)
 
 
 def with_media(text: bytes, runs: dict[bytes, bytes]) -> bytes:
