@@ -7,6 +7,7 @@ from jsonschema import Draft202012Validator
 from tests.release_1 import reply_models
 from worker.formatting.assembly import Rules
 from worker.handler import Handler
+from worker.reading.request import Options
 from worker.schemas import request_schema
 
 REQUEST_SCHEMA = Draft202012Validator(request_schema())
@@ -60,6 +61,21 @@ def chat(*items, rules=None, memories=(), **options):
     if outcome.bug:
         raise outcome.bug
     return json.loads(outcome.body)
+
+
+def view(*items, rules=None, **fields):
+    """The reply to a request for a view. Fields that are options go where they belong."""
+    options = {name: fields.pop(name) for name in fields.keys() & Options.model_fields.keys()}
+    nonce = {} if "state" in fields else {"nonce": "N"}
+    request = {"messages": items, **nonce, **fields, "options": {"view": True, **options}}
+    outcome = Handler(rules or Rules()).handle(json.dumps(request).encode())
+    if outcome.bug:
+        raise outcome.bug
+    return json.loads(outcome.body)
+
+
+def warned(reply):
+    return [(warning["code"], warning.get("path")) for warning in reply["warnings"]]
 
 
 def compact_block(*lines):

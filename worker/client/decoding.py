@@ -5,6 +5,7 @@ not be sent as the changed JSON, as with a set or a field's serializer, that JSO
 """
 
 import copy
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import is_
@@ -26,8 +27,8 @@ def with_changes(given: Any, sent: Any, returned: Any) -> Any:
             return _mapping(given, sent, returned)
         if attributes := attributes_of(given):
             return _object(given, sent, returned, attributes)
-    # Sending an iterator has used it up.
-    return given if sent == returned and not isinstance(given, Iterator) else returned
+    is_used_up = isinstance(given, Iterator) and not isinstance(given, io.IOBase)
+    return given if sent == returned and not is_used_up else returned
 
 
 def _sequence(given: list[Any] | tuple[Any, ...], sent: list[Any], returned: list[Any]) -> Any:

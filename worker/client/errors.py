@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import FormatterError
 from ..formatting.types import Problem
-from ..wire.json_values import parse_utf8
+from ..wire.json_values import parse_own
 from ..wire.reply import REPLY, ErrorReply, FormatReply
 
 
@@ -31,6 +31,6 @@ class RequestRefusedError(FormatterError):
 
 def read_reply(body: bytes) -> FormatReply | ErrorReply:
     try:
-        return REPLY.validate_python(parse_utf8(body))
+        return REPLY.validate_python(parse_own(body))
     except ValueError:
         raise FormatterError("the reply is not a formatter's; check the queue name") from None

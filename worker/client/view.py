@@ -1,5 +1,6 @@
 """A view, and the request for one."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -33,7 +34,18 @@ class View(Generic[M]):
 def view_request(arguments: dict[str, Any]) -> dict[str, Any]:
     """From the arguments of either client's `view`."""
     options = {name: arguments[name] for name in _OPTIONS}
-    return {name: arguments[name] for name in _FIELDS} | {"options": options | {"view": True}}
+    request = {name: arguments[name] for name in _FIELDS} | {"options": options | {"view": True}}
+    if isinstance(tools := request["tools"], Iterable) and not isinstance(tools, (str, Mapping)):
+        request["tools"] = list(map(_what_a_view_needs, tools))
+    return request
+
+
+def _what_a_view_needs(tool: object) -> object:
+    """A framework's tool holds its function, which has no JSON form."""
+    if isinstance(tool, (str, Mapping)):
+        return tool
+    schema = getattr(tool, "output_json_schema", None)  # the Agents SDK's
+    return {"name": getattr(tool, "name", None), "output_schema": schema}
 
 
 def view_in(reply: FormatReply) -> View[Any]:

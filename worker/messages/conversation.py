@@ -52,7 +52,9 @@ class Conversation:
         self.user_turns: list[UserTurn] = []
         self.last_answer = -1  # the number of the model's last turn
         self.had_blocks = False
-        self._go_through_turns()
+        for number, turn in enumerate(self.turns):
+            if type(turn) is FoundTurn or not self._take_usual(turn, number):
+                self._take(turn, number)
         warn_of_turns(self.turns, self.screen)
         memories = request.packed.memories if request.packed else ()
         self.memories = screened_in_order(memories, self.screen)
@@ -71,58 +73,70 @@ class Conversation:
             self.warnings.append(FormatWarning("broken_unicode", path))
         return Assembly({}, self.nonce, memory_lines, self.warnings), written
 
-    def _go_through_turns(self) -> None:
-        loose = self.results.loose
-        for number, turn in enumerate(self.turns):
-            if (role := turn.role.strip().lower()) in _SYSTEM_ROLES:
-                continue
-            if type(turn.content) is not str or role in TOOL_ROLES:
-                self._contain(turn, number, role)
-            if role in _USER_ROLES:
-                self._note_user_turn(turn, number)
-            elif role not in TOOL_ROLES:
-                self.last_answer = number
-            if type(turn) is FoundTurn or role not in _KNOWN_ROLES:
-                self._escape_unknown(turn, number, role)
-            if loose.forged:
-                turn.content, loose.forged = [*listed(turn.content), *loose.forged], []
+    def _take_usual(self, turn: Message, number: int) -> bool:
+        """A shortcut for OpenAI's turns, for speed alone. False leaves the turn to `_take`."""
+        role, content = turn.role, turn.content
+        if role == "assistant" and type(content) is str:
+            self.last_answer = number
+        elif role == "user" and type(content) is str and content and "<ibex" not in content:
+            item, place = self.reader.item_of(number)
+            contents = [(item, (*place, "content"))]
+            self.user_turns.append(UserTurn(number, [content], False, contents, set()))
+        elif self._exemptions.may_apply or type(content) is str or not content:
+            return False
+        elif role == "assistant" and type(content[-1]) is ToolCall:
+            self.last_answer = number
+        elif role == "tool" and self.results.contain_if_usual(self.reader.item_of(number)[0]):
+            self._leave_out_own_blocks(turn)
+        else:
+            return False
+        return True
+
+    def _take(self, turn: Message, number: int) -> None:
+        if (role := turn.role.strip().lower()) in _SYSTEM_ROLES:
+            return
+        if type(turn.content) is not str or role in TOOL_ROLES:
+            self._contain(turn, number, role)
+        if role in _USER_ROLES:
+            self._note_user_turn(turn, number)
+        elif role not in TOOL_ROLES:
+            self.last_answer = number
+        if type(turn) is FoundTurn or role not in _KNOWN_ROLES:
+            self._escape_unknown(turn, number, role)
+        if (loose := self.results.loose).forged:
+            turn.content, loose.forged = [*listed(turn.content), *loose.forged], []
 
     def _contain(self, turn: Message, number: int, role: str) -> None:
-        """Also take our own blocks out of `turn`, so that they are not warned of."""
         if isinstance(turn.content, str):
             turn.content = [ToolResult(turn.content)]
         for part in (type(turn) is FoundTurn and turn.results) or turn.content:
             if isinstance(part, ToolCall):
                 self._exemptions.note(part)
-            elif type(part) is FoundResult:
-                self.results.treat(part, self._exemptions.treatment_of(part))
-            elif type(part) is ToolResult:
-                self._contain_item(part, number)
-        if own_blocks := self.results.own_blocks:
-            turn.content, self.had_blocks = _without(own_blocks, turn.content), True
-            own_blocks.clear()
+            elif isinstance(part, ToolResult):
+                found = part if type(part) is FoundResult else self._as_found(part, number)
+                self.results.treat(found, self._exemptions.treatment_of(found))
+        self._leave_out_own_blocks(turn)
         if type(turn) is FoundTurn and role in TOOL_ROLES and turn.content:
             turn.content = as_results(turn.content)
 
-    def _contain_item(self, result: ToolResult, number: int) -> None:
-        treatment, place = self._exemptions.treatment_of(result), self.reader.place_of_turn(number)
-        item, text = self._at.value_at(place), str(result.content)
-        is_all_text = self.results.loose.is_a_word(item.get("name", "")) and text[:5] != "data:"
-        if treatment == "contained" and is_all_text:
-            item["content"] = self.results.block(text)  # most results, and much quicker
-        else:
-            outputs: list[Output] = [((*place, "content"), "data")]
-            self.results.treat(
-                FoundResult(text, result.id, place=place, outputs=outputs), treatment
-            )
+    def _leave_out_own_blocks(self, turn: Message) -> None:
+        """Out of the turn as it was read, so that they are not warned of."""
+        if own_blocks := self.results.own_blocks:
+            turn.content, self.had_blocks = _without(own_blocks, turn.content), True
+            own_blocks.clear()
+
+    def _as_found(self, usual: ToolResult, number: int) -> FoundResult:
+        _, place = self.reader.item_of(number)
+        outputs: list[Output] = [((*place, "content"), "data")]
+        return FoundResult(usual.content, usual.id, usual.name, place=place, outputs=outputs)
 
     def _escape_unknown(self, turn: Message, number: int, role: str) -> None:
         """A result may be under a role, or in a place, that we do not know."""
-        loose, item = self.results.loose, self.reader.place_of_turn(number)
+        loose, (_, start) = self.results.loose, self.reader.item_of(number)
         for place in () if role in _KNOWN_ROLES else self._places_of(turn, number):
             loose.escape_unknown(place)
         if self.reader.ends_its_item(number):
-            for place in unknown_results(self._at.value_at(item), item, loose.settled):
+            for place in unknown_results(self._at.value_at(start), start, loose.settled):
                 loose.escape_unknown(place)
 
     def _note_user_turn(self, turn: Message, number: int) -> None:
@@ -140,7 +154,7 @@ class Conversation:
     def _places_of(self, turn: Message, number: int) -> Sequence[Place]:
         if type(turn) is FoundTurn:
             return turn.places
-        return [(*self.reader.place_of_turn(number), "content")]
+        return [(*self.reader.item_of(number)[1], "content")]
 
 
 def _without(blocks: set[str], content: str | Sequence[Part]) -> str | list[Part]:

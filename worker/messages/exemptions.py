@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..formatting.listed_tools import ListedTools
-from ..formatting.types import ToolCall, ToolResult
+from ..formatting.types import ToolCall
 from ..reading.history.found import CallFromCode, FoundResult, Treatment
 
 
@@ -11,21 +11,22 @@ class Exemptions:
     """Show it the calls and results in their order."""
 
     def __init__(self, trusted_tools: Iterable[str], tools: object) -> None:
-        self._trusted = ListedTools(trusted_tools)
-        self._parsed = ListedTools(_with_parsed_output(tools))
+        trusted, parsed = list(trusted_tools), list(_with_parsed_output(tools))
+        self._trusted, self._parsed = ListedTools(trusted), ListedTools(parsed)
         self._is_from_code: dict[str, bool] = {}
+        self.may_apply = bool(trusted or parsed)  # until then it need not be shown anything
 
     def note(self, call: ToolCall) -> None:
         self._trusted.note(call)
         self._parsed.note(call)
         self._is_from_code[call.id] = type(call) is CallFromCode
+        self.may_apply |= self._is_from_code[call.id]
 
-    def treatment_of(self, result: ToolResult) -> Treatment:
+    def treatment_of(self, result: FoundResult) -> Treatment:
         is_trusted, is_parsed = self._trusted.gave(result), self._parsed.gave(result)
-        by_format = result.treatment if type(result) is FoundResult else "contained"
-        if is_trusted or by_format == "exempt":
+        if is_trusted or result.treatment == "exempt":
             return "exempt"
-        return "parsed" if is_parsed or self._is_from_code.get(result.id) else by_format
+        return "parsed" if is_parsed or self._is_from_code.get(result.id) else result.treatment
 
 
 def _with_parsed_output(tools: object) -> Iterator[str]:

@@ -10,6 +10,7 @@ from ..limits import MAX_RESULT_PARTS
 from ..reading.cursor import Cursor, as_text
 from ..reading.history.found import Form, FoundResult, Treatment
 from ..reading.history.result_parts import is_data_url, is_media, outputs_in
+from ..reading.shape import Json
 from ..wire.errors import RefusalError
 from .loose_text import LooseText
 
@@ -31,6 +32,12 @@ class Results:
         else:
             self.loose.settled.update(result.not_the_tools)
             self._contain(result, is_parsed=treatment == "parsed")
+
+    def contain_if_usual(self, item: Json) -> bool:
+        is_usual = self.loose.is_a_word(item.get("name", "")) and item["content"][:5] != "data:"
+        if is_usual:
+            item["content"] = self.block(item["content"])
+        return is_usual
 
     def block(self, output: str) -> str:
         """Quoting again leaves our blocks unchanged, and escapes forged ones."""
@@ -65,6 +72,8 @@ class Results:
         ids = [key for key, value in members if value == result.id and key.lower().endswith("id")]
         self.loose.settled.update((*result.place, key) for key in ("role", *ids))
         self.loose.escape_unknown(result.place)
+        if type(key := result.place[-1]) is str and key not in ("content", "parts"):
+            self.loose.escape_unknown(result.place[:-1])  # a wrapper, as Bedrock's part is
 
     def _output(self, place: Place, form: Form) -> None:
         holder, key = self._at.value_at(place[:-1]), place[-1]

@@ -8,7 +8,7 @@ from ..formatting.types import Place
 from ..reading.lost_text import may_hold_text
 from ..reading.shape import spelt
 
-_TOOL = re.compile("(?i)tool|function")
+_TOOL = re.compile("(?i)tool|function|call")
 _RESULT = re.compile("(?i)(?<!approval.)(result|output|response|return|error_?text)s?$")
 _NOT_RESULTS = {*spelt("role", "type", "id", "name", "text", "arguments", "raw_input", "tools")}
 

@@ -129,7 +129,7 @@ class RequestReader:
         if options.chat and not request.nonce:
             at.refuse(["nonce"], _NONCE_FOR_CHAT)
         for name in ("state", "forget"):
-            if not options.view and at.document.get(name) is not None:
+            if name in request.model_fields_set and not options.view:
                 at.refuse([name], "is only for a view; set options.view")
         at.raise_any_problems()
         return plain
@@ -141,8 +141,9 @@ class RequestReader:
         following = self._item_of_turn[turn + 1 : turn + 2]
         return self._item_of_turn[turn] not in following
 
-    def place_of_turn(self, turn: int) -> Place:
-        return self.history_key, self._item_of_turn[turn]
+    def item_of(self, turn: int) -> tuple[Json, Place]:
+        index = self._item_of_turn[turn]
+        return self.items[index], (self.history_key, index)
 
     def path_as_sent(self, in_core: Place) -> str:
         place = in_core

@@ -10,6 +10,7 @@ from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
+_CALL_KEYS = {"id", "type", "function", "index"}
 _FEW_CALLS = 100
 
 
@@ -36,7 +37,7 @@ def usual_turn(item: Any) -> Message | None:
         call_id, name, arguments = call.get("id"), function.get("name"), function.get("arguments")
         if type(call_id) is not str or type(name) is not str or type(arguments) is not str:
             return None
-        if not arguments or len(function) != 2 or "custom" in call:
+        if not arguments or len(function) != 2 or not call.keys() <= _CALL_KEYS:
             return None
         parts.append(ToolCall(name, arguments, call_id))
     return Message(role, parts)

@@ -32,6 +32,11 @@ def parse_utf8(body: bytes) -> object:
     return jiter.from_json(body, cache_mode="keys", catch_duplicate_keys=True)
 
 
+def parse_own(body: bytes) -> object:
+    """For what we wrote ourselves. Not looking for repeated keys halves the time."""
+    return jiter.from_json(body, cache_mode="keys")
+
+
 def parse(text: str) -> object:
     return json.loads(text, object_pairs_hook=_without_repeats)
 

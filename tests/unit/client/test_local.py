@@ -70,6 +70,24 @@ def test_importing_the_client_does_not_load_the_request_parser():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
+def test_an_object_that_lists_its_keys_is_sent_as_its_dict_but_an_array_as_a_list():
+    class Hit:
+        def to_dict(self):
+            return {"id": "p", "metadata": {"text": "Aisle."}}
+
+        def __iter__(self):
+            return iter(self.to_dict())
+
+    class Series(Hit):
+        tolist = None
+
+        def __iter__(self):
+            return iter([Hit()])
+
+    reply = BlockingFormatterClient.local().format({"memories": Series()})
+    assert reply.assembled_context.endswith('id="p">\nAisle.\n</ibex_memory>')
+
+
 def test_a_stores_object_with_null_text_is_skipped():
     class Edge(BaseModel):
         fact: str | None = None

@@ -24,10 +24,29 @@ def tagged(attributes, body="x"):
         ({"uuid": "u", "key": "k", "fact": "x", "name": "LIKES"}, "u", "x"),
         ({"node": {"id_": "n", "text": "x"}, "score": 0.5}, "n", "x"),
         ({"content": "", "text": "x", "value": "later"}, "1", "x"),
+        ({"id": 7, "score": 0.9, "payload": {"page_content": "x"}, "vector": None}, "7", "x"),
+        ({"uuid": "u", "metadata": {"distance": 0.1}, "properties": {"text": "x"}}, "u", "x"),
+        ({"_score": 0.9, "fields": {"chunk_text": "x"}}, "1", "x"),
+        ({"id": "p", "values": [], "metadata": {"document": "x"}}, "p", "x"),
+        ({"text": "x", "payload": {"text": "y"}}, "1", "x"),
     ],
 )
 def test_stores_results_as_they_come(item, memory_id, body):
     assert section(item) == tagged(f'id="{memory_id}"', body)
+
+
+@pytest.mark.parametrize(
+    ("item", "path"),
+    [
+        ({"summary": "On seats.", "body": "Prefers the aisle."}, "body"),
+        (memory() | {"details": "Prefers the aisle."}, "details"),
+        ({"payload": {"summary": "On seats.", "body": "Prefers the aisle."}}, "payload.body"),
+    ],
+)
+def test_longer_prose_beside_the_text_is_warned_of_unless_it_is_shown(item, path):
+    warning = {"code": "part_omitted", "path": f"memories[0].{path}"}
+    assert accepted({"memories": [item]})["warnings"] == [warning]
+    assert "Prefers the aisle." in section(item, memory_attributes=["body", "details"])
 
 
 def test_memories_with_no_category_come_last_and_keep_their_ranking():

@@ -41,6 +41,12 @@ class LangChainMessage(chat.Turn):
         match given.get("additional_kwargs"):
             case {"lc_source": "hitl_interrupt_decision"}:  # what a human said in the tool's place
                 whole.treatment = "exempt"
+            case {"type": "computer_call_output"}:
+                whole.treatment = "parsed"
+                whole.not_the_tools = [*whole.not_the_tools, at.place("additional_kwargs")]
+        match self.content:
+            case [{"type": "custom_tool_call_output"}]:
+                whole.outputs = [(at.place("content", 0, "output"), "data")]
         return [whole]
 
     def _calls(self, at: Reader) -> list[Any]:

@@ -177,3 +177,9 @@ def test_ollamas_tool_name_and_images():
 def test_a_bare_type_in_a_tools_output_is_a_part():
     result = {"role": "tool", "tool_call_id": "c", "content": ["a", {"type": "x_call"}]}
     assert history(result) == ("tool: [tool_result id=c] a\n[x_call]", "[0].content[1]")
+
+
+def test_prose_further_inside_a_key_that_is_not_read_is_warned_of():
+    turn = {"role": "user", "content": "And Sunday?"}
+    assert history(turn | {"files": [{"content": "Closed all day."}]})[1:] == ("[0].files",)
+    assert history(turn | {"copy": [{"text": "And Sunday?", "title": "My notes"}]})[1:] == ()

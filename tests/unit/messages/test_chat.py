@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.replies import chat, compact_block, reply_to
+from tests.support.replies import chat, compact_block, reply_to, warned
 from worker import without_memories
 from worker.formatting.assembly import Rules
 
@@ -28,10 +28,6 @@ def result(content="a<", call_id="c", **more):
 
 def contents(reply):
     return [message["content"] for message in reply["chat"]["messages"]]
-
-
-def warned(reply):
-    return [(warning["code"], warning.get("path")) for warning in reply["warnings"]]
 
 
 @pytest.mark.parametrize(("directive", "system"), [(" Go. ", f"Go.\n\n{NOTICE}"), (None, NOTICE)])
@@ -184,6 +180,12 @@ def test_writing_stops_at_the_size_of_a_reply():
     request = {"messages": [result("a")] * 100, "nonce": "N", "options": {"chat": True}}
     assert len(json.dumps(request)) < 6000
     assert reply_to(request, max_reply_bytes=2000)["error"]["code"] == "too_large"
+
+
+def test_more_parts_in_results_than_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("worker.messages.results.MAX_RESULT_PARTS", 3)
+    assert chat(result(["a"]), result(["c", {"type": "image"}]))["status"] == "ok"
+    assert chat(result(["a", "b"]), result(["d", "e"]))["error"]["code"] == "too_large"
 
 
 def test_a_long_tool_description_does_not_count_toward_the_reply():
