@@ -27,10 +27,12 @@ class StateWithView(AgentState):
 
 @wrap_model_call(state_schema=StateWithView)
 def send_view(request, handler):
-    memories = request.runtime.context["memories"]
-    state = request.state.get("view_state")
     view = formatter.view(
-        request.messages, memories=memories, state=state, directive=request.system_prompt
+        request.messages,
+        memories=request.runtime.context["memories"],
+        state=request.state.get("view_state"),
+        directive=request.system_prompt,
+        tools=request.tools,  # so that a result with an output schema stays JSON
     )
     response = handler(request.override(messages=view.messages, system_prompt=view.system))
     return ExtendedModelResponse(response, Command(update={"view_state": view.state}))

@@ -33,13 +33,15 @@ class Turn:
 
 
 async def send_view(call: CallModelData[Turn]) -> ModelInputData:
-    turn, request = call.context, call.model_data
-    state = load(turn.user, "view_state")
-    # The instructions are those of the agent that is speaking, so a handoff keeps its own.
+    state = load(call.context.user, "view_state")
     view = await formatter.view(
-        request.input, memories=turn.memories, state=state, directive=request.instructions
+        call.model_data.input,
+        memories=call.context.memories,
+        state=state,
+        directive=call.model_data.instructions,  # the speaking agent's, so a handoff keeps its own
+        tools=call.agent.tools,  # so that a result with an output schema stays JSON
     )
-    save(turn.user, "view_state", view.state)
+    save(call.context.user, "view_state", view.state)
     return ModelInputData(input=view.messages, instructions=view.system)
 
 
