@@ -6,9 +6,9 @@
 import json
 import re
 from collections.abc import Callable
+from json.encoder import encode_basestring as quoted
 
 from .forgery import Forgeries
-from .markup import compact_json
 from .text import replace_hidden
 
 # The lookbehind keeps a long run of spaces from being tried again at each of them.
@@ -40,7 +40,7 @@ def is_json(text: str) -> bool:
 def quote_result(output: str, forgeries: Forgeries, is_json: Callable[[str], bool]) -> str:
     """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
     if not is_json(output):
-        return _escaped(compact_json(output), forgeries)
+        return _escaped(quoted(output), forgeries)
     if "\n" in output or "\r" in output:
         output = _LINE_BREAK_WITH_SPACES.sub("", output)
     return _escaped(output, forgeries)
@@ -52,9 +52,9 @@ def is_quoted(lines: str, forgeries: Forgeries) -> bool:
 
 def _as_json(value: str | dict[str, str]) -> str:
     if isinstance(value, str):
-        return compact_json(value)
+        return quoted(value)
     # The encoder takes twice as long over a small object as over its strings.
-    members = [f'"{name}":{compact_json(text)}' for name, text in value.items()]
+    members = [f'"{name}":{quoted(text)}' for name, text in value.items()]
     return f"{{{','.join(members)}}}"
 
 

@@ -74,7 +74,7 @@ class Conversation:
         return Assembly({}, self.nonce, memory_lines, self.warnings), written
 
     def _take_usual(self, turn: Message, number: int) -> bool:
-        """A shortcut for OpenAI's turns, for speed alone. False leaves the turn to `_take`."""
+        """A shortcut for the usual turns, for speed alone. False leaves the turn to `_take`."""
         role, content = turn.role, turn.content
         if role == "assistant" and type(content) is str:
             self.last_answer = number
@@ -84,9 +84,11 @@ class Conversation:
             self.user_turns.append(UserTurn(number, [content], False, contents, set()))
         elif self._exemptions.may_apply or type(content) is str or not content:
             return False
-        elif role == "assistant" and type(content[-1]) is ToolCall:
+        elif role == "assistant" and ToolResult not in map(type, content):
             self.last_answer = number
-        elif role == "tool" and self.results.contain_if_usual(self.reader.item_of(number)[0]):
+        elif role in ("tool", "user") and len(content) == 1 and type(content[0]) is ToolResult:
+            if not self.results.contain_if_usual(self._at.value_at(self._place_of(0, number))):
+                return False
             self._leave_out_own_blocks(turn)
         else:
             return False
@@ -109,11 +111,11 @@ class Conversation:
     def _contain(self, turn: Message, number: int, role: str) -> None:
         if isinstance(turn.content, str):
             turn.content = [ToolResult(turn.content)]
-        for part in (type(turn) is FoundTurn and turn.results) or turn.content:
+        for index, part in enumerate((type(turn) is FoundTurn and turn.results) or turn.content):
             if isinstance(part, ToolCall):
                 self._exemptions.note(part)
             elif isinstance(part, ToolResult):
-                found = part if type(part) is FoundResult else self._as_found(part, number)
+                found = part if type(part) is FoundResult else self._as_found(part, index, number)
                 self.results.treat(found, self._exemptions.treatment_of(found))
         self._leave_out_own_blocks(turn)
         if type(turn) is FoundTurn and role in TOOL_ROLES and turn.content:
@@ -125,10 +127,14 @@ class Conversation:
             turn.content, self.had_blocks = _without(own_blocks, turn.content), True
             own_blocks.clear()
 
-    def _as_found(self, usual: ToolResult, number: int) -> FoundResult:
-        _, place = self.reader.item_of(number)
+    def _as_found(self, usual: ToolResult, index: int, number: int) -> FoundResult:
+        place = self._place_of(index, number)
         outputs: list[Output] = [((*place, "content"), "data")]
         return FoundResult(usual.content, usual.id, usual.name, place=place, outputs=outputs)
+
+    def _place_of(self, usual_result: int, number: int) -> Place:
+        item, place = self.reader.item_of(number)
+        return (*place, "content", usual_result) if type(item["content"]) is list else place
 
     def _escape_unknown(self, turn: Message, number: int, role: str) -> None:
         """A result may be under a role, or in a place, that we do not know."""

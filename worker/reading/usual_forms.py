@@ -1,4 +1,4 @@
-"""Shortcuts for the items that make up most traffic: the clean forms, and OpenAI's tool turns.
+"""Shortcuts for the items that make up most traffic: the clean forms, and the usual tool turns.
 
 Each gives None for anything but the exact form, and the item is then read by its shape. A test
 checks that both ways agree. They are here for speed alone: a shape costs several times as much.
@@ -7,6 +7,7 @@ checks that both ways agree. They are here for speed alone: a shape costs severa
 from typing import Any
 
 from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
+from ..wire.json_values import each_to_json
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
@@ -20,6 +21,9 @@ def usual_turn(item: Any) -> Message | None:
     content = item.get("content")
     if len(item) == 2 and type(content) is str:
         return Message(role, content)
+    if len(item) == 2 and type(content) is list and role in ("user", "assistant"):
+        parts: list[Any] = list(map(_anthropic_part, content)) if len(content) <= _FEW_CALLS else []
+        return Message(role, parts) if parts and all(parts) else None
     if type(content) is str and (call_id := item.get("tool_call_id")):
         is_usual = type(call_id) is str and item.keys() <= _RESULT_KEYS
         name = item["name"] if type(item.get("name")) is str else ""
@@ -30,7 +34,7 @@ def usual_turn(item: Any) -> Message | None:
         return None
     if len(calls) > _FEW_CALLS or not (content is None or type(content) is str):
         return None
-    parts: list[Part] = [content] if content else []
+    parts = [content] if content else []
     for call in calls:
         if type(call) is not dict or type(function := call.get("function")) is not dict:
             return None
@@ -43,6 +47,20 @@ def usual_turn(item: Any) -> Message | None:
     return Message(role, parts)
 
 
+def _anthropic_part(part: Any) -> Part | None:
+    kind = part.get("type") if type(part) is dict else None
+    if kind == "text" and len(part) == 2 and type(text := part.get("text")) is str:
+        return text
+    if kind == "tool_result" and len(part) == 3 + (part.get("is_error") is False):
+        call_id, text = part.get("tool_use_id"), part.get("content")
+        return ToolResult(text, call_id) if type(call_id) is type(text) is str else None
+    if kind == "tool_use" and len(part) == 4 and type(part.get("input")) is dict:
+        call_id, name, arguments = part.get("id"), part.get("name"), each_to_json([part["input"]])
+        if type(call_id) is type(name) is str and arguments:
+            return ToolCall(name, arguments[0], call_id)
+    return None
+
+
 def usual_memory(item: Any) -> ScoredMemory | None:
     if type(item) is not dict:
         return None
@@ -51,8 +69,10 @@ def usual_memory(item: Any) -> ScoredMemory | None:
     memory_id, category, text = item.get("memory_id"), item.get("category"), item.get("content")
     if type(memory_id) is not str or type(category) is not str or type(text) is not str:
         return None
-    for value in item.values():
-        if type(value) is str and len(value) > len(text) and " " in value:
+    if len(item) > 3:
+        if "id" in item or "memoryId" in item:
             return None
-    is_usual = text and "id" not in item and "memoryId" not in item
-    return ScoredMemory(memory_id, category, text) if is_usual else None
+        for value in item.values():
+            if type(value) is str and len(value) > len(text) and " " in value:  # to be warned of
+                return None
+    return ScoredMemory(memory_id, category, text) if text else None

@@ -249,9 +249,15 @@ def test_what_a_model_or_a_provider_wrote_never_changes_in_a_view():
 
 def test_the_shortcut_for_usual_turns_changes_nothing(form, monkeypatch):
     texts = ["", "a", PROSE, DATA_BLOCK, f"{DATA_BLOCK}\n\na", "data:image/png;base64,QUFB"]
-    turns = [user, answer, lambda text: result("c", text), lambda _: call("c")]
-    history = [turn(text) for text in texts for turn in turns]
+    history = [
+        item
+        for turns in (OPENAI, FORMATS["anthropic"])
+        for text in texts
+        for item in (turns.user(text), turns.answer(text), turns.call("c"), turns.result("c", text))
+    ]
     history += [result("c", "a") | {"name": name} for name in ("look", PROSE, ["a b"])]
     quick = form(*history, user("a"), memories=["b"])
     monkeypatch.setattr("worker.messages.conversation.Conversation._take_usual", lambda *_: False)
+    assert form(*history, user("a"), memories=["b"]) == quick
+    monkeypatch.setattr("worker.reading.request.usual_turn", lambda _: None)
     assert form(*history, user("a"), memories=["b"]) == quick

@@ -2,10 +2,12 @@ import itertools
 
 import pytest
 
+from tests.support.conversations import FORMATS
 from tests.support.replies import memory, reply_to
 from worker.reading.history.reader import Reader
 from worker.reading.memories import MemoryReader
 
+ANTHROPIC = FORMATS["anthropic"]
 FUNCTION = {"name": "f", "arguments": "{}"}
 CALLS = [
     {"id": "c", "type": "function", "function": FUNCTION},
@@ -21,26 +23,47 @@ TURN_FIELDS = {
     "name": [None, "n"],
     "status": [None, "error"],
 }
+PART_FIELDS = {
+    "type": ["text", "tool_use", "tool_result"],
+    "text": [None, "", "a"],
+    "id": [None, "c", 7],
+    "name": [None, "f"],
+    "input": [None, {}, {"a": 0.1}, "a"],
+    "tool_use_id": [None, "c"],
+    "content": [None, "", "a", ["a"]],
+    "is_error": [None, False, True],
+}
 MEMORY_FIELDS = {
     "memory_id": [None, "m", 7],
     "id": [None, "i"],
     "category": [None, "factual", 1],
     "content": [None, "", "a"],
-    "text": [None, "b"],
+    "text": [None, "b", "b c"],
     "hit": [None, True, memory("h")],
     "node": [None, memory("n")],
 }
 
 
-@pytest.mark.parametrize(
-    ("key", "fields", "shortcut"),
-    [("messages", TURN_FIELDS, "usual_turn"), ("memories", MEMORY_FIELDS, "usual_memory")],
-)
-def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, fields, shortcut):
-    items = [
+def combinations(fields):
+    return [
         {name: value for name, value in zip(fields, values, strict=True) if value is not None}
         for values in itertools.product(*fields.values())
     ]
+
+
+def turns_of_parts(parts):
+    return [{"role": "user", "content": [part]} for part in parts if len(part) <= 5]
+
+
+@pytest.mark.parametrize(
+    ("key", "items", "shortcut"),
+    [
+        ("messages", combinations(TURN_FIELDS), "usual_turn"),
+        ("messages", turns_of_parts(combinations(PART_FIELDS)), "usual_turn"),
+        ("memories", combinations(MEMORY_FIELDS), "usual_memory"),
+    ],
+)
+def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, items, shortcut):
     with_shortcut = [reply_to({key: [item], "nonce": "N"}) for item in items]
     monkeypatch.setattr(f"worker.reading.request.{shortcut}", lambda _: None)
     assert with_shortcut == [reply_to({key: [item], "nonce": "N"}) for item in items]
@@ -54,6 +77,7 @@ def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, fields, shortcu
         {"messages": [{"role": "assistant", "content": "a", "tool_calls": CALLS[:1] * 2}]},
         {"messages": [{"role": "tool", "content": "a", "tool_call_id": "c"}]},
         {"messages": [{"role": "tool", "content": "", "tool_call_id": "c", "name": "f"}]},
+        {"messages": [ANTHROPIC.user("a"), ANTHROPIC.call("c"), ANTHROPIC.result("c", "a")]},
         {"memories": [memory()]},
         {"packed": {"memories": [{"hit": memory() | {"score": 1}, "composite_score": 0.5}]}},
     ],

@@ -1,6 +1,7 @@
 """Turns and results that know where in the request they were read, so that they can be changed.
 
-Only `usual_forms` gives the core's plain types. Their text is always their item's `content`.
+Only `usual_forms` gives the core's plain types. Their text is under `content`, in their item or,
+where that lists parts, in the part with the same index.
 """
 
 from collections.abc import Sequence
