@@ -16,7 +16,7 @@ def command(file: IO[bytes], as_json: bool) -> Exit:
     """Format requests here, with no broker.
 
     FILE, or - for standard input, holds one JSON request, an array of them, or JSON Lines. Contexts
-    are printed with a line of --- between them, and the chat form as JSON. Exits 1 if any request
+    are printed with a line of --- between them, and a view as JSON. Exits 1 if any request
     was refused.
 
     \b

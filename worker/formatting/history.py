@@ -69,13 +69,16 @@ class TurnWriter:
             self._pieces.append(self._screened(content, self._in_turn))
             return
         lines: list[str] = []
+        labels: dict[str, str] = {}  # a turn may have thousands of parts of one type
         for part in content:
             if isinstance(part, str):
                 if part:
                     lines.append(part)
             elif isinstance(part, OmittedPart):  # as text, since the type INST would spell a token
-                label = self._screened(part.type, self._in_label)
-                lines.append(f"[{label if self._screen.harden else part.type}]")
+                if part.type not in labels:
+                    label = self._screened(part.type, self._in_label)
+                    labels[part.type] = f"[{label if self._screen.harden else part.type}]"
+                lines.append(labels[part.type])
             else:
                 if lines:
                     self._pieces += (self._screened("\n".join(lines), self._in_turn), "\n")

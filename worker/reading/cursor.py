@@ -85,7 +85,8 @@ class Cursor:
             self.warnings.append((code, place))
 
     def warn_omitted(self, *keys: str) -> None:
-        self.warn("part_omitted", self.place(*keys))
+        if len(self.warnings) < MAX_FINDINGS:  # a request may have a million such parts
+            self.warn("part_omitted", self.place(*keys))
 
     def value_at(self, place: Place) -> Any:
         value: Any = self.document
