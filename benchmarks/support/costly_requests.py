@@ -63,5 +63,6 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "Tiny lists in metadata": lambda size: as_body({"metadata": {"a": [[[]]] * (size // 5)}}),
     "Chat: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), {"chat": True}),
     "Chat: tiny results": lambda size: _parts(size, "\x7f", _CHAT, MAX_RESULT_PARTS),
+    "View: tiny parts that may be tags": lambda size: _parts(size, "<", {"view": True}),
     "Chat: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _CHAT),
 }

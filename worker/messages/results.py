@@ -1,5 +1,6 @@
 """Put what a tool returned in blocks, and leave the rest of its result to `loose_text`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..formatting.compact import CompactMarkup
@@ -8,6 +9,7 @@ from ..formatting.text import remove_hidden
 from ..formatting.types import Place, Step
 from ..limits import MAX_RESULT_PARTS
 from ..reading.cursor import Cursor, as_text
+from ..reading.history import pydantic_ai
 from ..reading.history.found import Form, FoundResult, Treatment
 from ..reading.history.result_parts import is_data_url, is_media, outputs_in
 from ..reading.shape import Json
@@ -82,6 +84,9 @@ class Results:
             return
         if form == "parsed" or is_data_url(value):
             self.loose.escape_parsed(place)
+        elif form == "items":
+            for index, item in self._counted(value):
+                self._output((*place, index), "unknown" if pydantic_ai.is_media(item) else "data")
         elif type(value) is str or (self._is_view and form != "parts"):
             self.loose.settled.add((*place[:-1], self._put_block(holder, key, form)))
         elif form != "parts":
@@ -89,7 +94,7 @@ class Results:
         elif type(value) is not list:
             self._part(value, place)
         else:
-            for index, part in enumerate(value):
+            for index, part in self._counted(value):
                 self._part(part, (*place, index))
 
     def _put_block(self, holder: Any, key: Step, form: Form) -> Step:
@@ -110,10 +115,13 @@ class Results:
         holder[key] = self.block(as_text(value, None))
         return key
 
-    def _part(self, part: Any, place: Place) -> None:
-        self._parts_left -= 1
+    def _counted(self, parts: list[Any]) -> Iterable[tuple[int, Any]]:
+        self._parts_left -= len(parts)
         if self._parts_left < 0:
             raise RefusalError("too_large", f"results may have {MAX_RESULT_PARTS:,} parts in all")
+        return enumerate(parts)
+
+    def _part(self, part: Any, place: Place) -> None:
         if type(part) is str:
             self._output(place, "parts")
         elif type(part) is dict and place not in self.loose.settled:

@@ -64,7 +64,8 @@ class UserTurn:
     def remove_empty_parts(self) -> None:
         for holder, place in self.contents:
             if type(content := holder.get(str(place[-1]))) is list:
-                content[:] = [part for part in content if part != _text_part("", holder, content)]
+                empty = _text_part("", holder, content)
+                content[:] = [part for part in content if part != empty]
 
     def add_part(self, text: str) -> None:
         holder, place = self.contents[-1]

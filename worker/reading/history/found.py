@@ -15,6 +15,7 @@ from ..shape import Json
 Form = Literal[
     "parts",  # a part, or a list of them
     "data",  # any JSON
+    "items",  # a list of any JSON, with Pydantic AI's media among it
     "object",  # an object, and no string
     "typed",  # any JSON, if the `type` beside it says so
     "keyed",  # any JSON, but text goes under the key `text`

@@ -84,12 +84,11 @@ class MessagePart(PartShape):
     def _result(self, given: Json, at: Reader) -> FoundResult:
         is_builtin = self.part_kind.startswith("builtin")
         result = FoundResult("", self.tool_call_id, self.tool_name, place=at.place())
-        if _is_media(self.content):
+        if is_media(self.content):
             result.content = at.within("content", _returned_item, self.content, at)
-        elif isinstance(self.content, list) and any(map(_is_media, self.content)):
+        elif isinstance(self.content, list) and any(map(is_media, self.content)):
             result.content = at.each("content", self.content, lambda item: _returned_item(item, at))
-            others = (index for index, item in enumerate(self.content) if not _is_media(item))
-            result.outputs = [(at.place("content", index), "data") for index in others]
+            result.outputs = [(at.place("content"), "items")]
         else:
             read = provider_result if is_builtin else result_of
             result = read(given, "content", at, self.tool_call_id, self.tool_name)
@@ -110,14 +109,14 @@ def _starts_another_request(previous: Json, item: Json) -> bool:
     return previous.get("kind") == "response" and item.get("kind") == "request"
 
 
-def _is_media(item: object) -> bool:
+def is_media(item: object) -> bool:
     if not isinstance(item, dict) or item.get("kind") not in _MEDIA_KINDS:
         return False
     return not item.keys().isdisjoint(("data", "url", "file_id"))
 
 
 def _returned_item(item: Any, at: Reader) -> Parts:
-    return at.omitted(item["kind"]) if _is_media(item) else listed(as_text(item, None))
+    return at.omitted(item["kind"]) if is_media(item) else listed(as_text(item, None))
 
 
 def _prompt_item(item: object, at: Reader) -> Parts:
