@@ -23,6 +23,7 @@ _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
 # Where SDKs keep media as bytes. Anywhere else, bytes are text that nobody decoded.
 _BINARY_KEYS = ("bytes", "data", "redactedContent", "thought_signature", "thoughtSignature")
+_DEPTH_OF_A_PART = len(("messages", 0, "parts", 0))
 _NO_OBJECTS = (
     orjson.OPT_PASSTHROUGH_DATACLASS
     | orjson.OPT_PASSTHROUGH_DATETIME
@@ -85,10 +86,10 @@ class Encoder:
             return _as_utf8(self._plain(document, ()))
 
     def encode_history(self, key: str, history: list[Any]) -> bytes:
-        written = plain_json(list(map(_without_instructions, history)))
+        written = plain_json(list(map(_without_unsent, history)))
         if written is None:
             self.met_objects = True
-            items = list(map(_without_instructions, self._plain(history, (key,))))
+            items = list(map(_without_unsent, self._plain(history, (key,))))
             written = plain_json(items) or _as_utf8(items)
         return written
 
@@ -133,7 +134,10 @@ class Encoder:
             raise _no_json_form(value, place) from None
 
     def _dumped(self, model: BaseModel, place: Place) -> Any:
-        dump = partial(model.model_dump, by_alias=True, exclude_none=True, exclude=unsent_by(model))
+        is_data = self.is_for_view and len(place) > _DEPTH_OF_A_PART  # in which null says something
+        dump = partial(
+            model.model_dump, by_alias=True, exclude_none=not is_data, exclude=unsent_by(model)
+        )
         try:
             fields = dump(mode="json")
         except ValueError as error:
@@ -155,10 +159,14 @@ def _as_utf8(value: object) -> bytes:
     return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
 
 
-def _without_instructions(item: Any) -> Any:
-    """Pydantic AI repeats them in every request, and they never change."""
-    is_repeated = type(item) is dict and item.get("kind") == "request" and "instructions" in item
-    return item | {"instructions": None} if is_repeated else item
+def _without_unsent(item: Any) -> Any:
+    """Pydantic AI's instructions, which every request repeats, and a LangChain tool's artifact."""
+    if type(item) is not dict or "role" in item:
+        return item
+    key = {"request": "instructions", "tool": "artifact"}.get(
+        str(item.get("kind", item.get("type")))
+    )
+    return item | {key: None} if key in item else item
 
 
 def _with_nulls(memory: object, fields: Any) -> Any:

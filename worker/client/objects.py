@@ -35,6 +35,6 @@ def for_type_of(value: object, table: dict[Any, dict[str, str]]) -> dict[str, st
 
 def unsent_by(value: object) -> set[str]:
     """Pydantic AI and LangChain each have an attribute for what no model is to see."""
-    if hasattr(value, "part_kind"):
+    if hasattr(value, "part_kind") or type(value).__module__ == "pydantic_ai.messages":
         return {"metadata"}
     return {"artifact"} if hasattr(value, "tool_call_id") else set()

@@ -44,7 +44,8 @@ def _what_a_view_needs(tool: object) -> object:
     """A framework's tool holds its function, which has no JSON form."""
     if isinstance(tool, (str, Mapping)):
         return tool
-    schema = getattr(tool, "output_json_schema", None)  # the Agents SDK's
+    schemas = [getattr(tool, name, None) for name in ("output_json_schema", "output_schema")]
+    schema = next((schema for schema in schemas if isinstance(schema, Mapping)), None)
     return {"name": getattr(tool, "name", None), "output_schema": schema}
 
 

@@ -111,7 +111,8 @@ class Conversation:
     def _contain(self, turn: Message, number: int, role: str) -> None:
         if isinstance(turn.content, str):
             turn.content = [ToolResult(turn.content)]
-        for index, part in enumerate((type(turn) is FoundTurn and turn.results) or turn.content):
+        parts = turn.results if type(turn) is FoundTurn and turn.results else turn.content
+        for index, part in enumerate(parts):
             if isinstance(part, ToolCall):
                 self._exemptions.note(part)
             elif isinstance(part, ToolResult):
@@ -151,6 +152,9 @@ class Conversation:
         has_media = len(words) < len(parts) and OmittedPart in map(type, parts)
         if (words or has_media) and (places := self._places_of(turn, number)):
             contents = [(self._at.value_at(place[:-1]), place) for place in places]
+            holder, place = contents[0]
+            if self.reader.options.view and place[-1] == "content" and holder.get("parts"):
+                contents.insert(0, (holder, (*place[:-1], "parts")))  # which Vercel 4 sends instead
             results = self.results.loose.settled
             self.user_turns.append(UserTurn(number, words, has_media, contents, results))
         if (markup := self.markup).opener in "".join(words):

@@ -36,6 +36,8 @@ def _with_parsed_output(tools: object) -> Iterator[str]:
                 yield from _with_parsed_output(tool)
         case {"tools": inner} | {"function": inner}:
             yield from _with_parsed_output(inner)
+        case {"inputSchema": _, "outputSchema": _}:
+            pass  # MCP's own listing, of which no provider takes the output schema
         case (
             {"name": str(name), "output_schema": dict()}
             | {"name": str(name), "outputSchema": dict()}

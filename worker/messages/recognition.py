@@ -20,8 +20,8 @@ def records_of(prompts: list[UserTurn], turns: list[Message]) -> list[SeenTurn]:
         said = [*prompt.words, *sorted(prompt.media())] if prompt.has_media else prompt.words
         after = _start_of(turns[prompt.number + 1]) if prompt.number + 1 < len(turns) else ""
         records.append(SeenTurn(_hash_of(said), "", after, []))
-    latest = prompts[-1].number
-    records[-1].before = _start_of(turns[latest - 1]) if latest else _hash_of([])
+    if latest := prompts[-1].number:
+        records[-1].before = _start_of(turns[latest - 1])
     return records
 
 
@@ -41,8 +41,8 @@ def _hash_of(strings: list[str]) -> str:
     return hashlib.sha256(without_media(joined, {})).hexdigest()[:16]
 
 
-def recognised(turns: list[SeenTurn], state: State, may_be_new: bool) -> dict[SeenTurn, SeenTurn]:
-    """The state's record of each turn that it knows. `may_be_new` is said of the last turn."""
+def recognised(turns: list[SeenTurn], state: State, has_memories: bool) -> dict[SeenTurn, SeenTurn]:
+    """The state's record of each turn that it knows. `has_memories` is said of the last."""
     # Even turns that are all alike keep their records while the history only grows.
     last_history = state.turns[-state.present :] if state.present > 0 else []
     known = dict(zip(turns, last_history, strict=False))
@@ -63,13 +63,14 @@ def recognised(turns: list[SeenTurn], state: State, may_be_new: bool) -> dict[Se
     unanswered = [record for record in state.turns if not record.after]
     match(followed, state.turns, "after")
     match(followed, unanswered)
-    match(last, unanswered)
     match(followed, state.turns)
-    # A user may say "yes" again. That is a new turn, unless it answers what the old one answered.
     match(last, state.turns, "before")
-    match([] if may_be_new else last, state.turns)
+    # A user may say "yes" again. After other words, and with memories of its own, it is a new turn.
+    if not (has_memories and turns[-1].before):
+        match(last, unanswered if has_memories else state.turns)
     return known
 
 
 def _continues(turn: SeenTurn, record: SeenTurn) -> bool:
-    return turn.said == record.said and record.after in ("", turn.after)
+    has_moved = bool(turn.before) and turn.before != record.before
+    return turn.said == record.said and record.after in ("", turn.after) and not has_moved

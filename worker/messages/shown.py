@@ -1,10 +1,6 @@
 """Which of a turn's memories no earlier turn shows."""
 
-import re
-
-from .state import Memory
-
-_NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN")
+from .state import Memory, meaning_of
 
 
 class Shown:
@@ -14,7 +10,7 @@ class Shown:
         self._ids = [own_id for own_id, *_ in memories]
         self._first_by_meaning: dict[object, int] = {}
         first = self._first_by_meaning.setdefault
-        self._meanings = [first(_meaning_of(memory), n) for n, memory in enumerate(memories)]
+        self._meanings = [first(meaning_of(memory), n) for n, memory in enumerate(memories)]
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -27,7 +23,7 @@ class Shown:
             return []
         meanings = {self._meanings[memory] for memory in memories}
         for own_id in {self._ids[memory] for memory in memories} - {None}:
-            if outdated := self._by_id.pop(own_id, meanings) - meanings:
+            if outdated := self._by_id.pop(own_id, set()) - meanings:
                 self._shown -= outdated
                 self._up_to_date.clear()
         new = []
@@ -41,11 +37,4 @@ class Shown:
         return new
 
     def includes(self, memory: Memory) -> bool:
-        return self._first_by_meaning.get(_meaning_of(memory)) in self._shown
-
-
-def _meaning_of(memory: Memory) -> object:
-    """Memories with the same one are the same. A score differs from search to search."""
-    _, category, text, attributes = memory
-    counted = [pair for pair in attributes if not _NUMBER.fullmatch(pair[1])] if attributes else ()
-    return category, text, frozenset(counted)
+        return self._first_by_meaning.get(meaning_of(memory)) in self._shown

@@ -5,6 +5,7 @@ JSON. It comes from outside, so its memories are quoted afresh on every call.
 """
 
 import base64
+import re
 import zlib
 from dataclasses import dataclass, field
 from typing import Annotated, Self
@@ -18,11 +19,19 @@ from ..reading.memories import ATTRIBUTE_NAME
 
 _VERSION = "v1."
 _MAX_ABSENT_TURNS = 200  # which a branch, a subagent or a retry may bring back
+_NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN")
 _UNREADABLE = "cannot be read; send the last view's state unchanged, or none to start afresh"
 
 _Attribute = tuple[Annotated[str, Field(pattern=f"^{ATTRIBUTE_NAME.pattern}$")], str]
 Memory = tuple[str | None, str | None, str, tuple[_Attribute, ...]]  # id, category, text first
 _STORED = TypeAdapter(tuple[str, int, list[Memory], list[tuple[str, str, str, list[int]]]])
+
+
+def meaning_of(memory: Memory) -> object:
+    """Memories with the same one are the same. A score differs from search to search."""
+    _, category, text, attributes = memory
+    counted = [pair for pair in attributes if not _NUMBER.fullmatch(pair[1])] if attributes else ()
+    return category, text, frozenset(counted)
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -52,7 +61,7 @@ class State:
         except (ValueError, zlib.error):
             raise InvalidRequestError([Problem("state", _UNREADABLE)]) from None
         state = cls(nonce, present, memories, [SeenTurn(*turn) for turn in turns])
-        is_whole = unpacker.eof and state._in_use().issubset(range(len(set(memories))))
+        is_whole = unpacker.eof and state._in_use().issubset(range(len(memories)))
         if not (written.startswith(_VERSION) and is_whole and valid_nonce(nonce)):
             raise InvalidRequestError([Problem("state", _UNREADABLE)])
         return state
@@ -66,9 +75,13 @@ class State:
         return _VERSION + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
     def add(self, memories: list[Memory]) -> list[int]:
-        places = {memory: place for place, memory in enumerate(dict.fromkeys(self.memories))}
-        added = [places.setdefault(memory, len(places)) for memory in memories]
-        self.memories = list(places)
+        """Return their places. One that is here already, under its id, stays as it first came."""
+        places = {(held[0], meaning_of(held)): place for place, held in enumerate(self.memories)}
+        added = []
+        for memory in memories:
+            added.append(places.setdefault((memory[0], meaning_of(memory)), len(self.memories)))
+            if added[-1] == len(self.memories):
+                self.memories.append(memory)
         return added
 
     def note(self, history: list[SeenTurn], replaced: set[SeenTurn]) -> None:

@@ -10,7 +10,10 @@ from ..reading.shape import spelt
 
 _TOOL = re.compile("(?i)tool|function|call")
 _RESULT = re.compile("(?i)(?<!approval.)(result|output|response|return|error_?text)s?$")
-_NOT_RESULTS = {*spelt("role", "type", "id", "name", "text", "arguments", "raw_input", "tools")}
+_NOT_RESULTS = {
+    *spelt("role", "type", "id", "name", "text", "tools"),
+    *spelt("arguments", "parsed_arguments", "raw_input"),
+}
 
 
 def unknown_results(
@@ -24,7 +27,9 @@ def unknown_results(
             if type(item) in (list, dict):
                 yield from unknown_results(item, (*place, index), known, is_in_tool)
         return
-    if type(kind := value.get("type")) is str and _TOOL.search(kind):
+    if (kind := value.get("type")) == "non_standard":  # LangChain's wrapper of a provider's own
+        return
+    if type(kind) is str and _TOOL.search(kind):
         is_in_tool = True
         if _RESULT.search(kind):
             yield place

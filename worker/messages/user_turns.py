@@ -26,9 +26,14 @@ class UserTurn:
     contents: Sequence[tuple[Json, Place]]  # each with the object that holds it
     results: set[Place]  # which may stand among its parts
 
+    @property
+    def place(self) -> Place:
+        return self.contents[0][1]
+
     def is_prompt(self) -> bool:
         """Pydantic AI sends its own remarks under the user's role too."""
-        return bool(self.contents[0][0].get("part_kind", "user-prompt") == "user-prompt")
+        holder, _ = self.contents[0]
+        return bool(holder.get("part_kind", "user-prompt") == "user-prompt")
 
     def own_words(self, *, guarded_too: bool = False) -> Iterator[Slot]:
         """Not an attachment's text. Bedrock's guardrails judge the answer by guarded text."""

@@ -1,7 +1,5 @@
 """The view: what a model is sent on one call. The caller stores none of it but the state."""
 
-from bisect import bisect
-
 from ..formatting.assembly import Assembly, Rules
 from ..formatting.compact import BEFORE_THE_TURN
 from ..formatting.forgery import escape_tags
@@ -30,12 +28,17 @@ def view_of(
 
     markup, shown = conversation.markup, Shown(state.memories)
     all_lines = markup.memories(list(map(_to_write, state.memories)))
-    lines, compactions = list[str](), 0
+    lines: list[str] = []
+    compactions = reader.at.compactions[::-1]  # at each, the provider drops all that came before
     for turn, record in zip(prompts, records, strict=True):
-        if compactions < (compactions := bisect(reader.at.compactions, turn.contents[0][1])):
-            shown.start_afresh()  # the provider has dropped all that came before
+        while compactions and compactions[-1] < turn.place:
+            compactions.pop()
+            shown.start_afresh()
         if lines := [all_lines[memory] for memory in shown.new_among(record.memories)]:
             _show(conversation.results.fit(markup.block_of(lines)), turn)
+    if compactions:
+        shown.start_afresh()
+        lines = []
     if not all(map(shown.includes, given)):
         conversation.warnings.append(FormatWarning("part_omitted", "memories"))
     if conversation.had_blocks:
@@ -48,16 +51,16 @@ def _clean_user_turns(conversation: Conversation) -> None:
     as_typed, screen = conversation.markup.as_typed, conversation.screen
     escape = screen.escape_tags_and_tokens if screen.harden else escape_tags
     for turn in conversation.user_turns:
-        had_blocks = False
         for holder, key in turn.texts():
             if "<" in holder[key] or screen.harden:
-                text = as_typed(holder[key])
-                had_blocks |= text != holder[key]
-                holder[key] = escape(text)
-        if had_blocks:
-            conversation.had_blocks = True
-            turn.words = list(filter(None, map(as_typed, turn.words)))
-            turn.remove_empty_parts()
+                holder[key] = escape(as_typed(holder[key]))
+        if "<" in "".join(turn.words):
+            typed = list(map(as_typed, turn.words))
+            if typed != turn.words:
+                conversation.had_blocks = True
+                turn.remove_empty_parts()
+            # A turn is known by these, whether or not it was fed back.
+            turn.words = [escape_tags(text) for text in typed if text]
 
 
 def _as_kept(request: FormatRequest, conversation: Conversation) -> list[Memory]:
@@ -84,7 +87,7 @@ def _remember(
 ) -> list[SeenTurn]:
     """Put a record of each prompt in the state, with the memories that it has or now takes."""
     records = records_of(prompts, conversation.turns)
-    known, latest = recognised(records, state, may_be_new=bool(given)), records[-1]
+    known, latest = recognised(records, state, has_memories=bool(given)), records[-1]
     for record, old in known.items():
         record.memories, record.before = old.memories, record.before or old.before
     if prompts[-1].number > conversation.last_answer:

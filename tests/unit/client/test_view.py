@@ -77,6 +77,7 @@ def test_no_repr_or_error_shows_the_state_or_any_text():
         ({1: math.nan, "big": 2**70}, f'{{"1":null,"big":{2**70}}}'),
         ({"raw": b"\x89PNG"}, '{"raw":"iVBORw=="}'),
         (b"\x89PNG", '"iVBORw=="'),
+        (Part(text="a"), '{"text":"a","inline_data":null,"function_response":null}'),
     ],
 )
 def test_a_tool_may_return_nan_and_bytes(returned, line):
@@ -102,8 +103,9 @@ def test_a_part_that_is_added_or_whose_data_is_replaced_is_of_its_own_kind():
     assert second.parts == [Part(function_response={"response": {"output": compact_block("{}")}})]
 
 
-def test_a_frameworks_tools_are_read_for_their_output_schema_alone():
-    tools = [SimpleNamespace(name="look", output_json_schema={}, run=print), print]
+@pytest.mark.parametrize("attribute", ["output_json_schema", "output_schema"])
+def test_a_frameworks_tools_are_read_for_their_output_schema_alone(attribute):
+    tools = [SimpleNamespace(name="look", run=print, **{attribute: {}}), print]
     history = [call("c"), result("c", "[1]")]
     assert CLIENT.view(history, tools=tools).messages == history
 
@@ -113,6 +115,11 @@ def test_repeated_instructions_do_not_count_toward_the_limit():
     assert {message.instructions for message in CLIENT.view(history).messages} == {
         history[0].instructions
     }
+
+
+def test_a_dumped_artifact_does_not_count_toward_the_limit():
+    message = {"type": "tool", "tool_call_id": "c", "content": "a", "artifact": ["a b " * 2**22]}
+    assert CLIENT.view([message]).messages[0]["artifact"] is message["artifact"]
 
 
 def test_base64_that_is_kept_back_is_still_written_into_a_block():

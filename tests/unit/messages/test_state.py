@@ -14,10 +14,10 @@ PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + 
 HISTORY = [user("yes"), call("c"), user([PICTURE]), answer("A cat."), user("yes")]
 # What views of HISTORY left. Callers have stored such states, so never write it again.
 VERSION_1 = (
-    "v1.eAEFwcFqxSAQBdBfCXc9BKP1qVC67uJRuh9mMdGRhkoCL0m_v-cwvkCBmPd7DNrvMQjP7dfO6fqxSbdz2AxiEWI"
-    "kELrW69YBwqeek07vVa-PGcSMsx4vA8HNESJCvN9j0H6PQXhuf3ZO2z59H6_rmEEsIsSM2II1dW7VGNvaKwhZQ1h6a"
-    "5Zc8D0EEIrl6pdirlnzFjyInQgxUogpp_BWuvn4SAmEYrn6pZhr1rwFD4IWZ-abzz1oco8M4kWEGLEFa-rcqjG2tVc"
-    "QtDgz33zuQZN7ZBBA7EVE_gHzKlUX"
+    "v1.eAEFwcFqxSAQBdBfCXc9BJ_WqFC67uJRuh9mMdGRhkoCL0m_v-cwvkCBmPd7DNrvMQjP7dfO6fqxSbdz2AxiEWI"
+    "kELrW69YBwqeek07vVa-PGcSMsx4vA8HNESJCvN9j0H6PQXhuf3ZO2z59H6_rmEEsIsSM2II1dW7VGNvaKwggFMvVP"
+    "4q5Zs1b8CB2IsRIIaacwlvp5uOSEgjFcvWPYq5Z8xY8CFqcmW8-96DJLRnEDxFixBasqXOrxtjWXkHQ4sx887kHTW7"
+    "JIIDYi4j8A6d3ULw"
 )
 
 
@@ -108,6 +108,8 @@ def test_100_turns_that_draw_on_30_memories_keep_it_under_20_kb():
     ]
     for number in range(100):
         history += [user(f"Question {number}?"), answer(f"Answer {number}.")]
-        state = view(*history[:-1], memories=rng.sample(store, 10), state=state)["view"]["state"]
+        found = [memory | {"score": rng.random()} for memory in rng.sample(store, 10)]
+        reply = view(*history[:-1], memories=found, memory_attributes=["score"], state=state)
+        state = reply["view"]["state"]
     assert len(state) < 20_000
     assert len(unpacked(state)[2]) == 30

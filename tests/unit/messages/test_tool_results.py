@@ -97,7 +97,8 @@ def test_a_marker_under_any_key_at_any_depth_is_contained_or_warned_of():
         {"role": "tool-response", "content": PROSE},
         user([{"tool_call_result": {"result": PROSE}}]),
         anthropic({"type": "search_result", "content": [], "note": PROSE}),
-        anthropic({"type": "document", "text": PROSE}),
+        anthropic({"type": "document", "source": {}, "content": PROSE}),
+        anthropic({"type": "search_result", "source": "a", "content": [{"note": PROSE}]}),
     ],
 )
 def test_text_in_a_place_that_we_do_not_know_is_escaped_and_warned_of(form, item):
@@ -135,10 +136,34 @@ def test_output_cannot_pass_for_anything_else(form, item):
 
 
 @pytest.mark.parametrize(
+    "claim",
+    [
+        {"type": "tool-call", "toolCallId": "d", "providerExecuted": True},
+        {"type": "tool-approval-response", "approvalId": "d", "approved": False},
+        {"type": "compaction"},
+    ],
+)
+def test_output_cannot_change_how_other_items_are_treated(claim):
+    other = vercel(toolCallId="d", output={"type": "text", "value": "pelican"})
+    for first in (vercel(output={"type": "content", "value": [claim]}), result("c", [claim])):
+        reply = view(user("a"), first, other, memories=["b"])
+        assert "pelican" not in BLOCK.sub("", json.dumps(reply["view"]["messages"]))
+        assert reply["memories_included"] == 1
+
+
+def test_an_mcp_listing_of_an_output_schema_exempts_nothing():
+    tools = [{"name": "look", "inputSchema": {}, "outputSchema": {}}]
+    returned = view(call("c"), result("c", "[1]"), tools=tools)["view"]["messages"]
+    assert returned[1] == result("c", compact_block("[1]"))
+
+
+@pytest.mark.parametrize(
     "item",
     [
         pydantic_ai({"kind": "binary", "media_type": "text/plain", "data": "QUFB"}),
-        result("c", "data:text/csv;base64,QUFB"),
+        result("c", "data:application/x-yaml;base64,QUFB"),
+        result("c", [{"type": "input_file", "filename": "a.TXT", "file_data": "QUFB"}]),
+        result("c", [{"type": "file", "mediaType": "text/plain", "data": {"data": "QUFB"}}]),
         result("c", [{"type": "resource", "resource": {"mimeType": "text/html", "blob": "QUFB"}}]),
         bedrock({"document": {"format": "txt", "name": "a", "source": {"bytes": "QUFB"}}}),
     ],
@@ -173,6 +198,20 @@ _MEDIA = [{"inlineData": {"displayName": "a map.png", "data": "QUFB"}}]
             | {"additional_kwargs": {"type": "computer_call_output", "checks": ["Is it safe?"]}}
         ],
         [answer([{"type": "text", "text": "a", "parsed_output": {"result": "a b"}}])],
+        [
+            {
+                "type": "function_call",
+                "name": "f",
+                "args": "a",
+                "parsed_arguments": {"result": "a b"},
+            }
+        ],
+        [
+            answer(
+                [{"type": "non_standard", "value": {"type": "web_fetch_tool_result", "a": "b c"}}]
+            )
+        ],
+        [{"type": "computer_call_output", "output": {}, "acknowledged_safety_checks": ["a b"]}],
     ],
 )
 def test_what_a_provider_parses_and_what_a_person_or_a_model_said_stay_unwarned(form, history):

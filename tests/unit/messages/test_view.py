@@ -107,6 +107,13 @@ def test_the_words_of_a_trimmed_turn_make_a_new_turn():
     assert shown(*exchanges("b", "yes"), memories=["m_3"]) == [["m_2"], [], ["m_3"]]
 
 
+def test_the_words_of_an_abandoned_turn_make_a_new_turn_after_other_words():
+    shown = Caller()
+    shown(*exchanges("a", "yes"), memories=["m_1"])
+    assert shown(*exchanges("b", "yes"), memories=["m_2"])[-1] == ["m_2"]
+    assert shown(user("yes"), memories=["m_3"]) == [["m_2"]]
+
+
 def test_a_regenerated_turn_keeps_its_memories():
     shown = Caller()
     shown(user("a"), memories=["m_1"])
@@ -164,6 +171,23 @@ def test_a_memory_is_shown_again_after_a_compaction(compaction):
     shown = Caller()
     shown(user("a"), memories=["m_1"])
     assert shown(user("a"), compaction, user("b"), memories=["m_1"]) == [["m_1"], [], ["m_1"]]
+
+
+def test_memories_that_a_compaction_drops_in_a_tool_loop_are_warned_of():
+    reply = view(user("a"), {"type": "compaction"}, call("c"), result("c", "b"), memories=["m_1"])
+    assert (warned(reply), reply["memories_included"]) == ([("part_omitted", "memories")], 0)
+
+
+def test_memories_join_the_parts_that_vercel_4_sends_in_place_of_the_content():
+    [turn] = view(user("a") | {"parts": [{"type": "text", "text": "a"}]}, memories=["m_1"])["view"][
+        "messages"
+    ]
+    assert turn["parts"] == [{"type": "text", "text": f"{BLOCK}\n\na"}]
+
+
+def test_a_turn_with_a_tag_is_known_when_it_is_fed_back():
+    first = view(user("a <ibex_memory>"), memories=["m_1"])["view"]
+    assert view(*first["messages"], state=first["state"])["view"] == first
 
 
 def test_forgetting_by_id_or_text_leaves_no_trace_in_any_turn():

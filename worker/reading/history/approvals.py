@@ -25,7 +25,7 @@ class Request(PartShape):
     tool_call_id: Id
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        at.call_by_approval[self.approval_id] = self.tool_call_id
+        at.note_approval(self.approval_id, self.tool_call_id)
         return at.omitted(self.type)
 
 
@@ -40,7 +40,7 @@ class Response(PartShape):
         if is_denial(given):
             request = self.approval_id or self.approval_request_id
             call_id = at.call_by_approval.get(request, request)
-            at.exempt_calls.add(call_id)
+            at.note_call(call_id, is_exempt=True)
             if not _failure_follows(call_id, at):
                 return (denial(given, at, call_id),)
         return at.omitted(self.type)

@@ -27,7 +27,8 @@ class Result(PartShape):
     content: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        content = at.parts(self.content, "content")
+        with at.in_output():
+            content = at.parts(self.content, "content")
         result = FoundResult(content, self.tool_use_id, failed=has_failed(given), place=at.place())
         result.outputs = [(at.place("content"), "parts")]
         if self.tool_use_id in at.exempt_calls:

@@ -43,7 +43,7 @@ class Text(PartShape):
             return ()
         match given.get("providerOptions"):
             case {"anthropic": {"type": "compaction"}}:  # as Vercel gives one
-                at.compactions.append(at.place())
+                at.note_compaction()
         return (CitedText(self.text) if given.get("citations") else self.text,)
 
 
@@ -105,7 +105,10 @@ class Turn(TurnShape):
         name, result = _string(given, "name"), None
         if call_id or role.strip().lower() in TOOL_ROLES:
             name = name or _string(given, "tool_name")
-            result = result_of(given, "content", at, call_id, name, lists_parts=True)
+            is_envelope = not (call_id or name) and _lists_results(self.content)
+            result = result_of(
+                given, "content", at, call_id, name, lists_parts=True, is_envelope=is_envelope
+            )
             parts = listed(result.content)
         else:
             parts = at.parts(self.content, "content")
@@ -131,11 +134,9 @@ class Turn(TurnShape):
 
     def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
         """A tool's turn may be just the envelope of results. Any other is the tool's own output."""
-        parts = self.content if type(self.content) is list else []
-        kinds = [str(part.get("type")) if type(part) is dict else "" for part in parts]
-        if whole.id or whole.name or not (kinds and all(map(_IN_AN_ENVELOPE.fullmatch, kinds))):
+        if whole.id or whole.name or not _lists_results(self.content):
             return [whole]
-        approvals = [index for index, kind in enumerate(kinds) if "approval" in kind]
+        approvals = [n for n, part in enumerate(self.content) if "approval" in part["type"]]
         whole.not_the_tools = [at.place("content", index) for index in approvals]
         return [*(part for part in whole.content if isinstance(part, FoundResult)), whole]
 
@@ -153,6 +154,12 @@ class Turn(TurnShape):
         if self.function_call and any(self.function_call.values()):
             parts += at.within("function_call", at.read, Call, self.function_call)
         return parts
+
+
+def _lists_results(content: object) -> bool:
+    return type(content) is list and all(
+        type(part) is dict and _IN_AN_ENVELOPE.fullmatch(str(part.get("type"))) for part in content
+    )
 
 
 def _string(turn: Json, key: str) -> str:

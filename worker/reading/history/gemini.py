@@ -52,7 +52,8 @@ class FunctionResponse(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         result = result_of(given, "response", at, self.id, self.name)
-        result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
+        with at.in_output():
+            result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
         result.outputs = [(at.place("response"), "object"), (at.place("parts"), "parts")]
         if given.get("parts") and _describes_its_media(self.response):
             result.outputs = [(at.place("response"), "parsed"), (at.place("parts"), "parts")]

@@ -37,7 +37,7 @@ class LangChainMessage(chat.Turn):
         return super().turns(given, at)
 
     def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
-        whole.not_the_tools = [at.place("artifact")]  # which is for the app, and never sent
+        whole.not_the_tools = [at.place(key) for key in ("artifact", "response_metadata")]  # unsent
         match given.get("additional_kwargs"):
             case {"lc_source": "hitl_interrupt_decision"}:  # what a human said in the tool's place
                 whole.treatment = "exempt"

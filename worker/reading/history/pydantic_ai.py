@@ -71,7 +71,7 @@ class MessagePart(PartShape):
                 result.content, result.treatment = result.content or "denied", "exempt"
             return (result,)
         if self.part_kind == "compaction":
-            at.compactions.append(at.place())
+            at.note_compaction()
         is_for_one_request = self.part_kind == "system-prompt" and given.get("scope") == "request"
         if is_for_one_request and at.any_later_item(_starts_another_request):
             return at.omitted("expired")

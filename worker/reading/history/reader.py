@@ -1,6 +1,7 @@
 """Read turns and parts, each by its own shape, so that formats can be mixed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from operator import countOf
 from typing import Any, ClassVar
@@ -66,14 +67,34 @@ class Reader(Cursor):
         self.call_by_approval: dict[str, str] = {}
         self.last_failures: dict[str, int] | None = None  # see `approvals`
         self.compactions: list[Place] = []  # where the provider has summarised all that came before
+        self._is_in_output = False
         self._last_to_pass: dict[_PairTest, int] = {}
 
-    def note_call(self, call_id: str, run_by_provider: bool) -> None:
+    def note_call(self, call_id: str, is_exempt: bool) -> None:
         """For formats in which only the call says who runs the tool. An id may be used again."""
-        if run_by_provider:
+        if self._is_in_output:
+            return
+        if is_exempt:
             self.exempt_calls.add(call_id)
         else:
             self.exempt_calls.discard(call_id)
+
+    def note_approval(self, approval_id: str, call_id: str) -> None:
+        if not self._is_in_output:
+            self.call_by_approval[approval_id] = call_id
+
+    def note_compaction(self) -> None:
+        if not self._is_in_output:
+            self.compactions.append(self.place())
+
+    @contextmanager
+    def in_output(self, is_output: bool = True) -> Iterator[None]:
+        """Whatever a tool's output claims to be, it must not change how other items are treated."""
+        outer, self._is_in_output = self._is_in_output, self._is_in_output or is_output
+        try:
+            yield
+        finally:
+            self._is_in_output = outer
 
     def any_later_item(self, test: _PairTest) -> bool:
         """Whether a later item of the history passes `test`, which also gets the one before it."""
@@ -137,7 +158,7 @@ class Reader(Cursor):
                 raise BadFieldsError([("type", "must be a string")])
             return self._untyped(given)
         if kind == "compaction":
-            self.compactions.append(self.place())
+            self.note_compaction()
         if kind not in self._shapes_seen:
             self._shapes_seen[kind] = self._shape_of_type(kind)
         if (shape := self._shapes_seen[kind]) is None:

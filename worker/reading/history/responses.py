@@ -110,6 +110,7 @@ class Output(_ToolItem):
             result.treatment = "exempt"
         elif _PARSED_OUTPUTS.search(self.type) or is_from_code(given):
             result.treatment = "parsed"
+            result.not_the_tools = [at.place("acknowledged_safety_checks")]  # the provider's words
         return (result,)
 
 

@@ -9,17 +9,18 @@ from .found import Output
 
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "text-plain")
 _CITED_KEYS = spelt("document", "search_result")  # as Bedrock names a part's kind
-_CITED_MEMBERS = ("content", "source", "title", "context")
 _MEDIA = re.compile(  # as a word of a part's type
     "(?<![a-z])(image|audio|video|media|file|document|binary|screenshot|inline|resource$)"
 )
 _FILE_NAMES = spelt("filename", "file_name", "display_name", "identifier", "url", "uri")
 _DATA_URL = re.compile(
-    r"data:[a-z]+/[\w+.-]{1,100}(;charset=[\w-]{1,20})?;base64,[A-Za-z0-9+/]*+=*"
+    r"data:[a-z]+/[\w+.-]{1,100}(;charset=[\w-]{1,20})?;base64,[A-Za-z0-9+/_=-]*+"
 )
-_PAYLOADS = ("data", "base64", "blob", "bytes")
-_TYPE_KEYS = spelt("media_type", "mime_type")
-_TEXT_FILE = re.compile(r"text/|application/(\w+\+)?(json|xml)|(txt|md|csv|html)$")
+_PAYLOADS = spelt("data", "file_data", "base64", "blob", "bytes")
+_TYPE_KEYS = spelt("media_type", "mime_type", "format", "filename")
+_TEXT_FILE = re.compile(  # a media type, or the end of a name
+    r"(?i)^(text|message)/|(^|[/+.-])(txt|md|csv|html|json|xml|yaml|toml|javascript|sql)$"
+)
 
 
 def outputs_in(part: Json) -> list[Output]:
@@ -27,10 +28,11 @@ def outputs_in(part: Json) -> list[Output]:
     kind, resource = part.get("type"), part.get("resource")
     if kind == "resource" and type(resource) is dict and type(resource.get("text")) is str:
         return [(("resource", "text"), "data")]
-    if (kind == "search_result" and type(part.get("content")) is list) or (
-        kind == "document" and type(part.get("source")) is dict
-    ):
-        return [((key,), "parsed") for key in _CITED_MEMBERS]
+    if kind == "search_result" and type(part.get("content")) is list and "source" in part:
+        texts = [("content", n, "text") for n, it in enumerate(part["content"]) if type(it) is dict]
+        return [(keys, "parsed") for keys in (*texts, ("source",), ("title",))]
+    if kind == "document" and type(part.get("source")) is dict and "type" in part["source"]:
+        return [((key,), "parsed") for key in ("source", "title", "context")]
     if kind == "tool_reference":  # which has a tool's name, and no text
         return [((), "unknown")]
     outputs: list[Output] = []
@@ -61,10 +63,9 @@ def is_file_name(place: Place, at: Cursor) -> bool:
 def is_text_file(text: str, place: Place, at: Cursor) -> bool:
     """One in base64, which the provider decodes for the model."""
     if text.startswith("data:"):
-        return _TEXT_FILE.match(text, len("data:")) is not None
-    if place[-1] not in _PAYLOADS or (file := at.value_at(place[:-1])).get("type") == "text":
+        return _TEXT_FILE.search(text[len("data:") : 200].partition(";")[0]) is not None
+    if place[-1] not in _PAYLOADS or at.value_at(place[:-1]).get("type") == "text":
         return False
-    kinds = [*map(file.get, _TYPE_KEYS)]
-    if place[-2] == "source":  # Bedrock gives the format beside it
-        kinds.append(at.value_at(place[:-2]).get("format"))
-    return any(_TEXT_FILE.match(str(kind)) for kind in kinds)
+    holders = [node for node in map(at.value_at, (place[:-1], place[:-2])) if type(node) is dict]
+    kinds = [node.get(key) for node in holders for key in _TYPE_KEYS]
+    return any(type(kind) is str and _TEXT_FILE.search(kind) for kind in kinds)

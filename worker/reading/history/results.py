@@ -41,6 +41,7 @@ def result_of(
     name: str = "",
     *,
     lists_parts: bool = False,
+    is_envelope: bool = False,
 ) -> FoundResult:
     """Read `holder[key]`. In a format that `lists_parts`, a list is parts rather than data."""
     value = holder.get(key)
@@ -58,7 +59,8 @@ def result_of(
     parts: list[Part]
     is_text = value is None or isinstance(value, str)
     if is_text or _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
-        parts = at.parts(value, key, lambda item: _part_of_output(item, at))
+        with at.in_output(not is_envelope):
+            parts = at.parts(value, key, lambda item: _part_of_output(item, at))
     elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
         parts = at.each(key, value, lambda item: _part_or_data(item, at))
     else:

@@ -17,7 +17,7 @@ from .results import add_error, has_failed, result_of
 
 _ERROR_KEYS = spelt("error_text", "error")
 _OUTPUT_KEYS = ("output", "result", *_ERROR_KEYS)
-_NOT_THE_TOOLS = spelt("arguments", "raw_input", "approval", "title")
+_NOT_THE_TOOLS = spelt("arguments", "raw_input", "approval", "title", "tool_metadata")
 _OUTPUT_TYPES = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 
 
