@@ -115,6 +115,8 @@ def selecting(action: Callable[..., _T]) -> Callable[..., _T]:
     ) -> _T:
         if keep_days and math.isnan(keep_days):
             raise click.BadParameter("must be a number", param_hint="--keep-days")
+        if not all(map(str.strip, ids)):  # most likely a quoted lookup that found nobody
+            raise click.BadParameter("must not be empty", param_hint="CORRELATION_ID")
         keep_seconds = keep_days and keep_days * _DAY_SECONDS
         selection = Selection(set(ids), set(reason), _values_by_key(metadata), keep_seconds)
         return action(selection, **options)

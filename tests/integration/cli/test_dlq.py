@@ -208,6 +208,16 @@ def test_a_lookup_that_found_nobody_is_refused(stage, pair):
     assert (done.returncode, b"KEY=VALUE" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("action", [["list"], ["replay"], ["purge", "--yes"]])
+def test_an_empty_id_is_refused(stage, action):
+    stage.declare_topology()
+    stage.send(b"{}", queue=stage.dead)  # it has no id
+    for given in ([""], ["a", " "]):
+        done = stage.command("dlq", *action, *given)
+        assert (done.returncode, b"must not be empty" in done.stderr) == (2, True)
+    assert stage.depth(stage.dead) == 1
+
+
 def test_replay_by_id_then_all_then_expired(stage):
     bury(stage, 3).stop()
     stage.send(request(3), correlation_id="3", expiration="0", reply_to="nowhere")
