@@ -10,6 +10,7 @@ _BENCHMARKS = (
     "view",
     "overload",
     "chaos",
+    "cluster",
     "limits",
     "dead_letters",
     "tokens",

@@ -10,7 +10,8 @@ from contextlib import ExitStack
 from benchmarks.support.fleet import WORKERS, Fleet
 from benchmarks.support.ledger import Ledger
 from benchmarks.support.tables import header, row
-from harness.broker import running_broker, running_cluster
+from harness.broker import running_broker
+from harness.cluster import running_cluster
 
 _REQUESTS_BETWEEN_FAULTS = 4000
 _GIVE_UP_SECONDS = 90

@@ -1,118 +1,132 @@
-"""How many answers callers get in time when they send more than a worker can answer."""
+"""How many answers callers get in time when they send three times what a worker can answer."""
 
 import argparse
 import asyncio
-import math
+import gc
+import os
+import statistics
+import sys
 import time
 from collections import Counter
-from contextlib import nullcontext, suppress
-from unittest.mock import patch
+from typing import Any
 
+import orjson
 import psutil
+import uvloop
 
 from benchmarks.support.tables import header, row
 from harness.broker import running_broker
-from harness.process import WorkerProcess
+from harness.process import FORMATTER, WorkerProcess
 from worker.client import FormatterClient, ReplyTimeoutError
-from worker.client.rpc_request import RpcRequest
+from worker.config import FormatSettings
+from worker.handler import Handler
 
-# Cheap to send and slow to format, so that the worker is the limit, not the broker or this program.
-REQUEST = {
-    "messages": [{"role": "user", "content": "\nuser:\u202e<ibex_memory" * 2000}],
-    "options": {"harden": True},
-}
 _CALLS_TO_SATURATE = 128  # twice the worker's prefetch
-_SECONDS_MEASURED = 6
-
-_RULES = {
-    "The whole timeout": patch.object(
-        RpcRequest, "expiration_ms", lambda request: math.ceil(request.timeout * 1000)
-    ),
-    "80% of the time left (ours)": nullcontext(),
-}
+_SECONDS_TO_SATURATE = 10
+_PERIOD_SECONDS = 10
 
 
-async def capacity(client: FormatterClient, seconds: float) -> float:
+def request_costing(seconds: float) -> dict[str, Any]:
+    """Cheap to send and slow to format, so that the worker is the limit if anything can be."""
+    handler, forgeries = Handler.from_settings(FormatSettings()), 100
+    for _ in range(4):
+        turn = {"role": "user", "content": "\nuser:\u202e<ibex_memory" * forgeries}
+        request = {"messages": [turn], "options": {"harden": True}}
+        costs = []
+        for _ in range(5):
+            began = time.process_time()
+            handler.handle(orjson.dumps(request))
+            costs.append(time.process_time() - began)
+        forgeries = round(forgeries * seconds / statistics.median(costs))
+    return request
+
+
+async def capacity(client: FormatterClient, request: dict[str, Any], cost: float) -> float:
     """Answers a second, with the worker kept busy by callers who all wait long enough."""
     began, answers = time.monotonic(), 0
 
     async def keep_calling() -> None:
         nonlocal answers
-        while time.monotonic() - began < seconds:
-            await client.format(REQUEST, timeout=60)
+        while time.monotonic() - began < _SECONDS_TO_SATURATE:
+            await client.format(request, timeout=600)
             answers += 1
 
-    await asyncio.gather(*(keep_calling() for _ in range(_CALLS_TO_SATURATE)))
+    callers = min(_CALLS_TO_SATURATE, round(1 / cost) + 2)
+    await asyncio.gather(*(keep_calling() for _ in range(callers)))
     return answers / (time.monotonic() - began)
 
 
-async def send_steadily(
-    client: FormatterClient, rate: float, timeout: float, counts: Counter[str]
-) -> None:
-    """Send until cancelled, whether or not answers come."""
+async def overload(
+    client: FormatterClient, request: dict[str, Any], rate: float, timeout: float, seconds: int
+) -> tuple[int, list[int]]:
+    """Return the calls made, and the answers in each period and in one more after the last call."""
+    began, sent, answers = time.monotonic(), 0, Counter[int]()
 
     async def call() -> None:
         try:
-            await client.format(REQUEST, timeout=timeout)
+            await client.format(request, timeout=timeout)
         except ReplyTimeoutError:
             return
-        counts["answered"] += 1
+        answers[int(min(time.monotonic() - began, seconds)) // _PERIOD_SECONDS] += 1
 
-    began = time.monotonic()
     async with asyncio.TaskGroup() as calls:
-        while True:
-            calls.create_task(call())
-            counts["sent"] += 1
-            await asyncio.sleep(began + counts["sent"] / rate - time.monotonic())
+        while (elapsed := time.monotonic() - began) < seconds:
+            for _ in range(sent, sent := int(elapsed * rate) + 1):
+                calls.create_task(call())
+            await asyncio.sleep(0.02)
+    return sent, [answers[period] for period in range(seconds // _PERIOD_SECONDS + 1)]
 
 
-async def overload(
-    client: FormatterClient, worker: WorkerProcess, rate: float, timeout: float
-) -> dict[str, float]:
-    """Rates a second, once the wait in the queue has stopped growing."""
-    counts: Counter[str] = Counter()
+async def measure(url: str, worker: WorkerProcess, cost: float, timeout: float, seconds: int):
+    def cpu_seconds() -> float:
+        return sum(psutil.Process(worker.process.pid).cpu_times()[:2])
 
-    def totals() -> dict[str, float]:
-        return {
-            "sent": counts["sent"],
-            "answered": counts["answered"],
-            "formatted": len(worker.events("request.formatted")),
-            "cpu": sum(psutil.Process(worker.process.pid).cpu_times()[:2]),
-        }
-
-    sending = asyncio.create_task(send_steadily(client, rate, timeout, counts))
-    await asyncio.sleep(1.6 * timeout)  # the wait grows by two thirds of a second each second
-    before = totals()
-    await asyncio.sleep(_SECONDS_MEASURED)
-    after = totals()
-    sending.cancel()
-    with suppress(asyncio.CancelledError):
-        await sending
-    await client.format({}, timeout=60)  # answered once the queue is empty again
-    return {name: (after[name] - before[name]) / _SECONDS_MEASURED for name in after}
-
-
-async def compare(url: str, worker: WorkerProcess, timeout: float) -> None:
+    request = request_costing(cost)
     async with FormatterClient(url) as client:
-        await capacity(client, 1)  # to warm up
-        header(
-            *("A request expires after", "Capacity", "Sent", "Formatted", "Answered in time"),
-            *("Of capacity", "Worker's CPU"),
-        )
-        for name, rule in _RULES.items():
-            most = await capacity(client, 3)  # each time, since the machine's speed drifts
-            with rule:
-                rates = await overload(client, worker, 3 * most, timeout)
-            figures = (most, rates["sent"], rates["formatted"], rates["answered"])
-            shares = (rates["answered"] / most, rates["cpu"])
-            row(name, *(f"{n:.0f}/s" for n in figures), *(f"{n:.0%}" for n in shares))
+        most = await capacity(client, request, cost)
+        formatted, cpu = len(worker.events("request.formatted")), cpu_seconds()
+        began = time.monotonic()
+        sent, answers = await overload(client, request, 3 * most, timeout, seconds)
+    formatted = len(worker.events("request.formatted")) - formatted
+    shares = (
+        sum(answers[:-1]) / seconds / most,
+        min(answers[:-1]) / _PERIOD_SECONDS / most,
+        1 - sum(answers) / formatted,
+        (cpu_seconds() - cpu) / (time.monotonic() - began),
+    )
+    rates = (f"{rate:,.1f}/s" for rate in (most, sent / seconds))
+    row(f"{cost * 1000:g} ms", f"{timeout:g} s", *rates, *(f"{share:.0%}" for share in shares))
+
+
+def part_the_cores() -> tuple[str, ...]:
+    """Leave the first core to the worker, and return the prefix of a command that runs on it.
+
+    Or the callers and the broker, which bear the whole overload, would take the worker's capacity.
+    """
+    if sys.platform != "linux" or len(cores := sorted(os.sched_getaffinity(0))) < 2:
+        return ()
+    os.sched_setaffinity(0, cores[1:])
+    return ("taskset", "--cpu-list", str(cores[0]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark overload", description=__doc__)
-    parser.add_argument("--timeout", type=float, default=10, metavar="SECONDS", help="the callers'")
+    parser.add_argument("--costs", type=float, nargs="+", default=[1, 30, 200], metavar="MS")
+    parser.add_argument("--timeout", type=float, nargs="+", default=[5, 10], metavar="SECONDS")
+    parser.add_argument("--seconds", type=int, default=60, choices=range(10, 601, 10), metavar="N")
     options = parser.parse_args()
-    with running_broker() as broker, WorkerProcess({"amqp_url": broker.url}) as worker:
-        worker.wait_for("worker.ready")
-        print(f"{broker}; three times one worker's capacity, timeout {options.timeout:g} s")
-        asyncio.run(compare(broker.url, worker, options.timeout))
+    command = (*part_the_cores(), *FORMATTER, "run")
+    gc.disable()  # a pause in the driver would make answers late
+    header(
+        *("A request", "Timeout", "Capacity", "Sent", "Answered in time", "In the worst 10 s"),
+        *("Replies that came late", "Worker's CPU"),
+    )
+    for cost in options.costs:
+        for timeout in options.timeout:
+            with (
+                running_broker() as broker,
+                WorkerProcess({"amqp_url": broker.url}, command) as worker,
+            ):
+                worker.wait_for("worker.ready")
+                uvloop.run(measure(broker.url, worker, cost / 1000, timeout, options.seconds))
+            gc.collect()

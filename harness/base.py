@@ -20,6 +20,7 @@ class Broker(ABC):
     """`config` is lines of rabbitmq.conf. `tls` holds cacertfile, certfile and keyfile."""
 
     kind: str
+    host = "127.0.0.1"
 
     def __init__(self, config: str = "", tls: dict[str, bytes] | None = None) -> None:
         self.port, self.tls_port = free_port(), free_port()
@@ -29,7 +30,7 @@ class Broker(ABC):
 
     @property
     def url(self) -> str:
-        return f"amqp://guest:guest@127.0.0.1:{self.port}/"
+        return f"amqp://guest:guest@{self.host}:{self.port}/"
 
     def __str__(self) -> str:
         return f"RabbitMQ {self.version}, {self.kind}"

@@ -20,20 +20,3 @@ def running_broker(config: str = "", tls: dict[str, bytes] | None = None) -> Ite
         stack.callback(broker.remove)
         broker.start()
         yield broker
-
-
-@contextmanager
-def running_cluster(size: int) -> Iterator[list[Node]]:
-    """Private nodes on loopback, joined into one cluster."""
-    with ExitStack() as stack:
-        erlang = stack.enter_context(private_erlang(rabbitmq_scripts()))
-        nodes = [Node(erlang) for _ in range(size)]
-        for node in nodes:
-            stack.callback(node.remove)
-        for node in nodes:
-            node.start()
-        for node in nodes[1:]:
-            node.ctl("stop_app")
-            node.ctl("join_cluster", nodes[0].name)
-            node.ctl("start_app")
-        yield nodes

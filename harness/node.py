@@ -57,9 +57,19 @@ def private_erlang(scripts: Path) -> Iterator[Erlang]:
 class Node(Broker):
     kind = "a private node on loopback"
 
-    def __init__(self, erlang: Erlang, config: str = "", tls: dict[str, bytes] | None = None):
+    def __init__(
+        self,
+        erlang: Erlang,
+        config: str = "",
+        tls: dict[str, bytes] | None = None,
+        *,
+        host: str = Broker.host,
+        inside: tuple[str, ...] = (),
+    ):
+        """Off loopback, `inside` is the command that runs a program where `host` is."""
         super().__init__(config, tls)
-        self.name = f"ibex{self.port}@localhost"
+        self.host, self._inside = host, inside
+        self.name = f"ibex{self.port}@{host if inside else 'localhost'}"
         self._scripts, self._erl_call = erlang.scripts, erlang.erl_call
         self._folder = folder = Path(tempfile.mkdtemp(prefix="ibex-rabbitmq-"))
         self._process: subprocess.Popen[bytes] | None = None
@@ -67,11 +77,12 @@ class Node(Broker):
             (folder / name).write_bytes(pem)
         (folder / "enabled_plugins").write_text("[].\n")
         (folder / "rabbitmq.conf").write_text(
-            f"listeners.tcp.default = 127.0.0.1:{self.port}\n"
-            + self._conf(f"127.0.0.1:{self.tls_port}", str(folder))
+            f"listeners.tcp.default = {host}:{self.port}\n"
+            + self._conf(f"{host}:{self.tls_port}", str(folder))
         )
         self._environment = erlang.environment | {
             "RABBITMQ_NODENAME": self.name,
+            "RABBITMQ_USE_LONGNAME": str(bool(inside)).lower(),
             "RABBITMQ_DIST_PORT": str(free_port()),
             "RABBITMQ_CONFIG_FILE": str(folder / "rabbitmq.conf"),
             "RABBITMQ_CONFIG_FILES": str(folder / "conf.d"),
@@ -82,14 +93,22 @@ class Node(Broker):
             "RABBITMQ_LOG_BASE": str(folder),
             "RABBITMQ_LOGS": "-",
             "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": _NO_SPINNING
-            + " -kernel inet_dist_use_interface {127,0,0,1}",
+            + f" -kernel inet_dist_use_interface {{{host.replace('.', ',')}}}",
             "RABBITMQ_CTL_ERL_ARGS": f"{_NO_SPINNING} +S 1",
         }
+
+    def set_peers(self, nodes: list["Node"]) -> None:
+        """The nodes that it forms a cluster with at its first boot."""
+        lines = ["cluster_formation.peer_discovery_backend = classic_config\n"]
+        for number, node in enumerate(nodes, 1):
+            lines.append(f"cluster_formation.classic_config.nodes.{number} = {node.name}\n")
+        with (self._folder / "rabbitmq.conf").open("a") as conf:
+            conf.writelines(lines)
 
     def launch(self) -> None:
         with (self._folder / "output.log").open("ab") as output:
             self._process = subprocess.Popen(
-                [self._scripts / "rabbitmq-server"],
+                [*self._inside, self._scripts / "rabbitmq-server"],
                 env=self._environment,
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
@@ -109,6 +128,15 @@ class Node(Broker):
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its sockets stay open and say nothing, as when its machine is paused."""
+        os.killpg(self._process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self._process.pid, signal.SIGCONT)
+
     def _signal(self, signum: int) -> None:
         if process := self._process:
             # The start script forwards SIGTERM as an orderly stop, but cannot forward SIGKILL.
@@ -123,14 +151,16 @@ class Node(Broker):
 
     def ctl(self, *arguments: str) -> str:
         command = [self._scripts / "rabbitmqctl", "--node", self.name, "--quiet", *arguments]
-        done = subprocess.run(command, env=self._environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [*self._inside, *command], env=self._environment, capture_output=True, text=True
+        )
         if done.returncode:
             raise RuntimeError(f"rabbitmqctl {arguments}: {done.stdout}{done.stderr}")
         return done.stdout
 
     def evaluate(self, expressions: str) -> str:
         """By erl_call, which takes milliseconds since it boots no Erlang VM."""
-        address = f"127.0.0.1:{self._environment['RABBITMQ_DIST_PORT']}"
+        address = f"{self.host}:{self._environment['RABBITMQ_DIST_PORT']}"
         command = [self._erl_call, "-address", address, "-R", "-e"]
         line = f"{expressions}\n"
         done = subprocess.run(

@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -11,12 +12,14 @@ import pika
 import psutil
 
 from harness.base import Broker
+from harness.cluster import cut_off, leader_of
 from harness.host import eventually
 from harness.process import WorkerProcess
 from worker import config
 
 WORKERS = 3
 _DELIVERY_LIMIT = 10
+_BAD_NODE_SECONDS = 25  # long enough for workers to leave it
 _STUCK_QUEUE, _STUCK_REQUESTS = "chaos.stuck", 30
 # The real worker, except that one request gets it killed, as running out of memory would.
 _MORTAL = """
@@ -48,12 +51,17 @@ class Fleet:
 
         if rolling:
             return [worker(place, signal.SIGTERM) for place in range(WORKERS)]
+        on_a_cluster = [
+            ("leader cut off", self._cut_leader),
+            ("leader frozen", self._freeze_leader),
+        ]
         # The first worker is spared, so that its memory can be followed.
         return [
             worker(1, signal.SIGKILL),
             ("leader killed", self._kill_leader),
             worker(2, signal.SIGTERM),
             ("connections closed", self._close_connections),
+            *(on_a_cluster if len(self._brokers) > 1 else []),
         ]
 
     def block_a_log(self) -> None:
@@ -105,14 +113,21 @@ class Fleet:
         self.workers[place] = self._start(place)
         self.workers[place].wait_for("worker.ready")
 
+    def _leader(self) -> Broker:
+        is_alone = len(self._brokers) == 1
+        return self._brokers[0] if is_alone else leader_of(self.settings.queue, self._brokers)
+
     def _kill_leader(self) -> None:
-        leader = self._brokers[0]
-        if len(self._brokers) > 1:
-            queues = json.loads(leader.ctl("list_queues", "name", "leader", "--formatter", "json"))
-            name = next(q["leader"] for q in queues if q["name"] == self.settings.queue)
-            leader = next(node for node in self._brokers if node.name == name)
-        leader.kill()
+        (leader := self._leader()).kill()
         leader.start()
+
+    def _cut_leader(self) -> None:
+        with cut_off(self._leader(), self._brokers):
+            time.sleep(_BAD_NODE_SECONDS)
+
+    def _freeze_leader(self) -> None:
+        with self._leader().frozen():
+            time.sleep(_BAD_NODE_SECONDS)
 
     def _close_connections(self) -> None:
         for broker in self._brokers:
