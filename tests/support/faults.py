@@ -41,6 +41,7 @@ Publisher.send = reply
 
 _TIME_LIMITS = {
     "answer": "worker.amqp.errors._ANSWER_SECONDS",
+    "ask": "worker.service.node_watch._ASK_SECONDS",
     "connect": "worker.amqp.connection._CONNECT_SECONDS",
     "stall": "worker.service.readiness._STALL_SECONDS",
     "stuck": "worker.service.destinations._STUCK_SECONDS",

@@ -13,7 +13,7 @@ from yarl import URL
 
 from ..config import BrokerSettings, SettingsError
 from ..errors import AccessRefusedError, ConnectionLostError, FormatterError
-from .errors import TRANSPORT_ERRORS, translate
+from .errors import TRANSPORT_ERRORS, QueueSilentError, translate
 from .tasks import spawn
 from .transport import BatchingTransport
 
@@ -57,12 +57,14 @@ async def flush_acks(channel: Channel, queue: str) -> None:
     await channel.queue_declare(queue, passive=True)
 
 
-def current_urls(settings: BrokerSettings) -> tuple[URL, ...]:
-    """Read the URLs again. An unreadable file may be mid-rotation, so treat it as an outage."""
+def current_urls(settings: BrokerSettings, after: URL | None = None) -> tuple[URL, ...]:
+    """Read the URLs again, in the order to try them: the one that failed us comes last."""
     try:
-        return settings.urls
-    except SettingsError as error:
+        urls = settings.urls
+    except SettingsError as error:  # an unreadable file may be mid-rotation, so this is an outage
         raise ConnectionLostError(str(error)) from None
+    first = urls.index(after) + 1 if after in urls else 0
+    return urls[first:] + urls[:first]
 
 
 class BrokerConnection:
@@ -110,6 +112,10 @@ class BrokerConnection:
     def max_channels(self) -> int:
         return self._aiormq.connection_tune.channel_max or 2**16 - 1
 
+    @property
+    def unsent_bytes(self) -> int:
+        return self._socket.get_write_buffer_size()
+
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
         try:
@@ -141,8 +147,8 @@ class BrokerConnection:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+    async def __aexit__(self, _: object, error: object, __: object) -> None:
+        await self.close(politely=not isinstance(error, QueueSilentError))
 
 
 def _explain(error: BaseException, url: URL) -> FormatterError:

@@ -12,6 +12,14 @@ from ..errors import AccessRefusedError, ConnectionLostError, FormatterError
 from ..observe.redaction import printable
 
 
+class QueueSilentError(FormatterError):
+    """The queue does not answer a worker through its node. Another node may serve it."""
+
+    def __init__(self, queue: str, node: str) -> None:
+        super().__init__(f"the node at {node} does not serve {queue}: {SILENT_NODE}")
+        self.node = node
+
+
 class TooLargeError(FormatterError):
     """The broker closed the channel over a message's size. Callers never see this one."""
 
@@ -21,6 +29,7 @@ class TooLargeError(FormatterError):
 
 
 ALARM: Final = "the broker blocks publishing: it has a memory or disk alarm"
+SILENT_NODE: Final = "it may be frozen, or cut from its peers"
 _ANSWER_SECONDS = 10
 _SIZE_LIMIT = re.compile(r"is larger than (?:configured )?max size (\d+)")
 
@@ -42,13 +51,13 @@ def translate(error: BaseException | None) -> FormatterError:
 
 
 @asynccontextmanager
-async def answered_in_time(queue: str) -> AsyncIterator[None]:
+async def answered_in_time(queue: str, node: str) -> AsyncIterator[None]:
     """A quorum queue with no leader may never answer. Say so, rather than wait in silence."""
     try:
         async with asyncio.timeout(_ANSWER_SECONDS):
             yield
     except TimeoutError:
-        raise FormatterError(f"the queue {queue} did not answer in {_ANSWER_SECONDS} s") from None
+        raise QueueSilentError(queue, node) from None
 
 
 @contextmanager

@@ -13,7 +13,7 @@ def command() -> Exit:
     """Check the settings, the broker, this user's permissions, the queues and a round trip.
 
     Each failure gets one line with its remedy, and then it exits 1. What this user may not see is
-    marked unknown. It sends one empty request, takes no one's message, and changes nothing.
+    marked unknown. It sends empty requests, takes no one's message, and changes nothing.
     """
     try:
         settings = config.load(config.Settings)

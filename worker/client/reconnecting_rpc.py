@@ -10,7 +10,7 @@ from ..errors import AccessRefusedError, ConnectionLostError, FormatterError, Re
 from ..wire.errors import too_large
 from ..wire.reply import write_refusal
 from .library_logs import quieten_aiormq
-from .rpc_connection import NotConfirmedError, RpcConnection
+from .rpc_connection import RpcConnection, SendAgainError
 from .rpc_request import RpcRequest
 
 
@@ -26,7 +26,7 @@ class ReconnectingRpc:
     async def connect(self) -> RpcConnection:
         """Return a working connection. The first connection fails at once; reconnections retry."""
         while not self._is_closed:
-            if self._connection and await self._connection.is_working():
+            if self._connection and self._connection.is_working():
                 return self._connection
             if self._connecting is None or self._connecting.done():
                 self._connecting = spawn(self._replace_connection())
@@ -45,7 +45,7 @@ class ReconnectingRpc:
 
     async def send(self, request: RpcRequest) -> bytes:
         """Return the body of the reply."""
-        connection, was_sent, may_resend = None, False, True
+        connection, was_sent, resent = None, False, 0
         try:
             async with asyncio.timeout(request.timeout):
                 while len(request.body) <= self._max_bytes:
@@ -58,11 +58,10 @@ class ReconnectingRpc:
                         # One request was over the broker's limit, which closed the shared channel.
                         # Loop again: that one is refused below, and the others are sent again.
                         self._max_bytes = min(self._max_bytes, error.limit)
-                    except NotConfirmedError as error:
-                        # Most likely the connection died while idle, and we had not yet noticed.
-                        if not may_resend or self._is_closed:
+                    except SendAgainError as error:
+                        if resent >= connection.nodes or self._is_closed:
                             raise ConnectionLostError(*error.args) from None
-                        may_resend = False
+                        resent += 1
                 refusal = too_large("the request", len(request.body), self._max_bytes)
                 return write_refusal(refusal, None, self._max_bytes)
         except FormatterError as error:
@@ -77,7 +76,7 @@ class ReconnectingRpc:
     ) -> FormatterError:
         if connection is None:
             return ConnectionLostError(self._outage_reason)
-        cause = ALARM if await connection.broker.is_blocked() else None
+        cause = ALARM if await connection.broker.is_blocked() else connection.hold_up()
         cause = cause or f"is a worker consuming {self._settings.queue}, and keeping up?"
         return ReplyTimeoutError(f"no reply in {seconds:g} s; {cause}")
 
@@ -89,7 +88,7 @@ class ReconnectingRpc:
             await broken.close()
         for delay in backoff():
             try:
-                urls = current_urls(self._settings)
+                urls = current_urls(self._settings, after=broken.broker.url if broken else None)
                 self._connection = await RpcConnection.open(urls, self._settings.queue)
                 return
             except ConnectionLostError as error:

@@ -14,9 +14,9 @@ from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 from yarl import URL
 
-from ..amqp.connection import BrokerConnection, on_close
-from ..amqp.errors import TooLargeError, translated_errors
-from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, SENT_AT, publish
+from ..amqp.connection import BrokerConnection, address, on_close
+from ..amqp.errors import SILENT_NODE, TooLargeError, translated_errors
+from ..amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, SENT_AT, oldest_unconfirmed, publish
 from ..amqp.tasks import spawn
 from ..errors import (
     AccessRefusedError,
@@ -29,8 +29,12 @@ from .rpc_request import RpcRequest
 
 # Long, because a caller may block its loop for as long as a model takes to answer.
 _HEARTBEAT_SECONDS = 60
-# That is slow to reveal a dead network, so also reconnect after this long without a confirm.
-_SILENCE_SECONDS = 15
+# That is slow to reveal a dead network, and a node that is cut from its peers keeps it up. So also
+# reconnect after this long without a confirm. With other nodes to try, a call should still have
+# time for one of them.
+_SILENCE_SECONDS, _SILENCE_SECONDS_IN_A_CLUSTER = 15, 5
+# A quorum queue that has refused a channel may go on refusing it when others are accepted again.
+_REFUSAL_SECONDS = 2
 # aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
 _MAX_UNCONFIRMED = 256
 
@@ -40,8 +44,8 @@ _IF_WORKERS_ARE_IDLE = (
 )
 
 
-class NotConfirmedError(ConnectionLostError):
-    """The connection ended before the broker had confirmed the request."""
+class SendAgainError(ConnectionLostError):
+    """The connection ended with the request unconfirmed, or there is another node to ask."""
 
 
 @dataclass(slots=True, repr=False)
@@ -52,14 +56,17 @@ class _PendingCall:
 
 
 class RpcConnection:
-    def __init__(self, broker: BrokerConnection, channel: Channel, queue: str) -> None:
+    def __init__(self, broker: BrokerConnection, channel: Channel, queue: str, nodes: int) -> None:
         self.broker = broker
+        self.nodes = nodes
         self.failure: FormatterError | None = None
         self._channel = channel
         self._queue = queue
         self._pending: dict[str | None, _PendingCall] = {}
         self._publish_slots = asyncio.Semaphore(_MAX_UNCONFIRMED)
-        self._silent_since: float | None = None
+        self._silent_seconds = 0
+        self._refused_at: float | None = None
+        self._silence_watcher = spawn(self._fail_if_silent())
         self._loop_watcher = spawn(self._abort_if_the_loop_ends())
         on_close(channel, self._fail)
 
@@ -69,7 +76,7 @@ class RpcConnection:
         try:
             with translated_errors():
                 channel = await broker.channel()
-                connection = cls(broker, channel, queue)
+                connection = cls(broker, channel, queue, nodes=len(urls))
                 await channel.basic_consume(DIRECT_REPLY_TO, connection._on_reply, no_ack=True)
         except BaseException:
             await broker.close()
@@ -81,14 +88,18 @@ class RpcConnection:
         self._fail(ConnectionLostError("the client was closed"))
         await self.broker.close(politely=is_healthy)
         self._loop_watcher.cancel()
+        self._silence_watcher.cancel()
 
-    async def is_working(self) -> bool:
-        if self._silent_since and time.monotonic() - self._silent_since > _SILENCE_SECONDS:
-            if await self.broker.is_blocked():
-                self._silent_since = time.monotonic()
-            else:
-                self._fail(ConnectionLostError("the broker went silent"))
+    def is_working(self) -> bool:
+        is_refused = self._refused_at and time.monotonic() - self._refused_at > _REFUSAL_SECONDS
+        if is_refused and not any(pending.is_confirmed for pending in self._pending.values()):
+            self._fail(ConnectionLostError(f"{self._queue} kept refusing this connection"))
         return self.failure is None
+
+    def hold_up(self) -> str | None:
+        """Why calls wait, if the node has stopped confirming them."""
+        silence = f"the node at {address(self.broker.url)} has not confirmed a request"
+        return f"{silence}: {SILENT_NODE}" if self._silent_seconds else None
 
     async def send(self, request: RpcRequest) -> bytes:
         pending = _PendingCall(asyncio.get_running_loop().create_future())
@@ -111,18 +122,13 @@ class RpcConnection:
                 await self.broker.unblocked()
                 # Forbid cancelling: aiormq's channel dies if a cancelled publish is then returned.
                 pending.is_publishing = True
-                self._silent_since = self._silent_since or time.monotonic()
-                try:
-                    with translated_errors():
-                        await publish(
-                            self._channel, self._queue, request.body, _properties(request)
-                        )
-                finally:
-                    self._silent_since = None
-            pending.is_confirmed = True
+                with translated_errors():
+                    await publish(self._channel, self._queue, request.body, _properties(request))
+            pending.is_confirmed, self._refused_at = True, None
         except QueueNotFoundError as error:
             _settle(pending, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
         except QueueFullError as error:
+            self._refused_at = self._refused_at or time.monotonic()
             _settle(pending, QueueFullError(f"{error}; {_IF_WORKERS_ARE_IDLE}"))
         except (ConnectionLostError, TooLargeError) as error:
             self._fail(error)
@@ -139,10 +145,25 @@ class RpcConnection:
         for pending in self._pending.values():
             if isinstance(cause, TooLargeError):
                 _settle(pending, TooLargeError(cause.limit))
-            elif pending.is_confirmed or isinstance(cause, AccessRefusedError):
+            elif isinstance(cause, AccessRefusedError) or (
+                pending.is_confirmed and self.nodes == 1
+            ):
                 _settle(pending, type(cause)(*cause.args))
             else:
-                _settle(pending, NotConfirmedError(*cause.args))
+                _settle(pending, SendAgainError(*cause.args))
+
+    async def _fail_if_silent(self) -> None:
+        """Counts its own turns, so that a loop that the caller blocks is not taken for silence."""
+        limit = _SILENCE_SECONDS_IN_A_CLUSTER if self.nodes > 1 else _SILENCE_SECONDS
+        while self.failure is None:
+            oldest, unsent = oldest_unconfirmed(self._channel), self.broker.unsent_bytes
+            await asyncio.sleep(1)
+            still_waits = oldest is not None and oldest == oldest_unconfirmed(self._channel)
+            is_uploading = self.broker.unsent_bytes < unsent
+            is_silent = still_waits and not is_uploading and not await self.broker.is_blocked()
+            self._silent_seconds = self._silent_seconds + 1 if is_silent else 0
+            if self._silent_seconds >= limit:
+                self._fail(ConnectionLostError(self.hold_up()))
 
     async def _abort_if_the_loop_ends(self) -> None:
         """Drop a blocked connection at exit, or asyncio.run would hang on aiormq's tasks."""

@@ -1,6 +1,7 @@
 """Turn what the probes find into one line each, with the remedy for every failure."""
 
 import asyncio
+import itertools
 from collections.abc import AsyncIterator, Iterator
 from typing import Literal, NamedTuple
 
@@ -13,7 +14,7 @@ from ..amqp.publishing import DIRECT_REPLY_PREFIX
 from ..amqp.topology import queue_arguments
 from ..config import PREFIX, Settings, misspelt_settings
 from ..errors import AccessRefusedError, FormatterError, QueueFullError, QueueNotFoundError
-from .probes import QueueState, inspect_queue, round_trip
+from .probes import QueueState, inspect_queue, round_trip, send_empty_request
 
 _ANSWER_SECONDS = 10
 _A_DIRECT_REPLY_ADDRESS = f"{DIRECT_REPLY_PREFIX}g1h2AA5yZXBseQ==.c2FtcGxl"
@@ -37,6 +38,13 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         yield (finding := await _connection(url))
         if finding.verdict == "ok":
             reachable.append(url)
+    if len(reachable) > 1 and _allows_direct_replies(settings):
+        verdicts = await asyncio.gather(*(_takes_requests(url, settings) for url in reachable))
+        # If no node takes them, none is the odd one, and the checks below name the cause.
+        if serving := list(itertools.compress(reachable, verdicts)):
+            for url in reachable:
+                yield _node(settings, url, serving)
+            reachable = serving
     if not reachable:
         return
     try:
@@ -57,6 +65,32 @@ async def _connection(url: URL) -> Finding:
         return Finding("FAIL", "connection", f"{error}; correct {setting}, or the broker's users")
     except FormatterError as error:
         return Finding("FAIL", "connection", f"{error}; start it, or correct {setting}")
+
+
+async def _takes_requests(url: URL, settings: Settings) -> bool:
+    """Only a confirm shows this: a node that is cut from its peers still reports on the queue."""
+    try:
+        async with await BrokerConnection.open([url], "doctor") as broker:
+            with translated_errors():
+                await asyncio.wait_for(send_empty_request(broker, settings.queue), _ANSWER_SECONDS)
+    except (FormatterError, TimeoutError):
+        return False
+    return True
+
+
+def _node(settings: Settings, url: URL, serving: list[URL]) -> Finding:
+    if url in serving:
+        return Finding("ok", "node", f"{address(url)} takes requests")
+    problem = (
+        f"{address(url)} takes no request for {settings.queue}, but {address(serving[0])} does"
+    )
+    remedy = "it may be cut from its peers: see `rabbitmqctl cluster_status` there"
+    return Finding("FAIL", "node", f"{problem}; {remedy}")
+
+
+def _allows_direct_replies(settings: Settings) -> bool:
+    pattern = settings.reply_to_pattern
+    return not pattern or bool(pattern.fullmatch(_A_DIRECT_REPLY_ADDRESS))
 
 
 async def _on_the_broker(settings: Settings, broker: BrokerConnection) -> AsyncIterator[Finding]:
@@ -129,10 +163,9 @@ def _permissions(
 async def _round_trip(
     settings: Settings, broker: BrokerConnection, requests: QueueState, may_publish: bool
 ) -> Finding:
-    pattern = settings.reply_to_pattern
     if not may_publish:
         return Finding("unknown", "round trip", "this user may not publish")
-    if pattern and not pattern.fullmatch(_A_DIRECT_REPLY_ADDRESS):
+    if not _allows_direct_replies(settings):
         return Finding("unknown", "round trip", f"{PREFIX}REPLY_TO_PATTERN forbids direct reply-to")
     if requests.exists is False or requests.consumers == 0:
         return Finding("unknown", "round trip", "not tried, since no worker is consuming")

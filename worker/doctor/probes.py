@@ -66,8 +66,10 @@ async def _may_read(broker: BrokerConnection, queue: str) -> bool:
     return True
 
 
-async def round_trip(broker: BrokerConnection, queue: str) -> float:
-    """Send an empty request, and return the seconds until its reply.
+async def send_empty_request(
+    broker: BrokerConnection, queue: str
+) -> asyncio.Queue[DeliveredMessage]:
+    """Once the request is confirmed, return where its reply will arrive.
 
     It has no expiration, which would leave a dead letter if the workers were slow.
     """
@@ -80,7 +82,12 @@ async def round_trip(broker: BrokerConnection, queue: str) -> float:
         reply_to=DIRECT_REPLY_TO,
         app_id="ibex-formatter doctor",
     )
-    started = time.monotonic()
     await publish(channel, queue, b"{}", properties)
+    return replies
+
+
+async def round_trip(broker: BrokerConnection, queue: str) -> float:
+    started = time.monotonic()
+    replies = await send_empty_request(broker, queue)
     await replies.get()
     return time.monotonic() - started

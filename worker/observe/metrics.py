@@ -59,6 +59,9 @@ class Metrics:
 
         self.in_flight = self._gauge("in_flight", "Requests delivered and not yet settled.")
         self.ready = self._gauge("ready", "1 while consuming and able to publish.")
+        self.node_left = self._gauge(
+            "node_left_timestamp_seconds", "When it last left a node that did not serve.", "node"
+        )
         self._gauge("build_info", "Always 1.", "version").labels(
             version("ibex-context-formatter")
         ).set(1)

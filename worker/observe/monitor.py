@@ -1,5 +1,6 @@
 """Where the worker reports its readiness, and how each request ended."""
 
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,7 +32,10 @@ class Arrival:
 
 
 def loggable_id(value: str | None, body: bytes, outcome: Outcome) -> str | None:
-    """An id as it may be logged. Callers reuse nonces as ids, so one that may hold it is hashed."""
+    """An id as it may be logged. Callers reuse nonces as ids, so one that may hold it is hashed.
+
+    A refused request's nonce may be under any key, or in a body that we could not search.
+    """
     if not value:
         return value
     holds_nonce = outcome.nonce and outcome.nonce in value
@@ -45,8 +49,13 @@ class Monitor:
         self.not_ready_reason: str | None = "starting"
         self.metrics.ready.set_function(lambda: self.not_ready_reason is None)
         self.being_formatted = 0  # large requests on the thread, or waiting for it
+        self.left_node_at = -math.inf
         self.tracer = tracer
         self._log = log.bind()
+
+    def left_node(self, address: str) -> None:
+        self.left_node_at = time.monotonic()
+        self.metrics.node_left.labels(address).set_to_current_time()
 
     def start_span(self, request: Arrival, routing_key: str | None) -> None:
         """The reply carries the request's trace context, so this makes the span its parent."""

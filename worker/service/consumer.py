@@ -9,7 +9,7 @@ import dataclasses
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from aiormq import Channel
 from aiormq.abc import DeliveredMessage
@@ -30,12 +30,14 @@ from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from .acks import Acks
 from .destinations import UnconfirmedError
+from .pace import Pace
 from .replies import Publisher
 
 # Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
 # is only one, to bound the memory that parsing takes.
 _large_requests = ThreadPoolExecutor(1, "large-requests")
 
+_T = TypeVar("_T")
 _SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)
 _MAX_PLAUSIBLE_WAIT_SECONDS = 7 * 24 * 60 * 60  # further off, the time is in another unit
 
@@ -47,6 +49,7 @@ class Consumer:
     channel: Channel
     publisher: Publisher
     acks: Acks
+    pace: Pace
     end_session: Callable[[BaseException], None]
 
     def __post_init__(self) -> None:
@@ -72,7 +75,7 @@ class Consumer:
             )
             if self.monitor.tracer:
                 self.monitor.start_span(request, delivery.routing_key)
-            outcome, dead = await self._answer(request, properties.content_encoding)
+            outcome, dead = await self._answer(request, properties)
             if dead:
                 await self._dead_letter(message, dead)
             self.acks.finish(tag)
@@ -81,11 +84,14 @@ class Consumer:
             self.end_session(error)
 
     async def _answer(
-        self, request: Arrival, encoding: str | None
+        self, request: Arrival, properties: Basic.Properties
     ) -> tuple[Outcome, DeadLetterReason | None]:
         """Reply if possible. Return what was formatted, and any reason for a dead letter."""
-        if (outcome := self._handler.handle_if_quick(request.body, encoding)) is None:
-            outcome = await self._on_the_thread(self._handler, request.body, encoding)
+        encoding = properties.content_encoding
+        outcome, seconds = _timed(self._handler.handle_if_quick, request.body, encoding)
+        if outcome is None:
+            outcome, seconds = await self._on_the_thread(self._handler, request.body, encoding)
+        self.pace.record(seconds, properties.expiration)
         if request.reply_to and not self._may_reply_to(request.reply_to):
             return outcome, "reply_to_refused"
         try:
@@ -96,7 +102,7 @@ class Consumer:
                 await self._reply(request, outcome.body)
             except TooLargeError as error:
                 stricter = dataclasses.replace(self._handler, max_reply_bytes=error.limit)
-                outcome = await self._on_the_thread(stricter, request.body, encoding)
+                outcome, _ = await self._on_the_thread(stricter, request.body, encoding)
                 await self._reply(request, outcome.body)
             except QueueNotFoundError:
                 if not self._may_declare(request.reply_to or self.settings.reply_queue):
@@ -123,13 +129,17 @@ class Consumer:
     def _may_declare(self, queue: str) -> bool:
         return self.settings.declare and queue == self.settings.reply_queue
 
-    async def _on_the_thread(self, handler: Handler, body: bytes, encoding: str | None) -> Outcome:
+    async def _on_the_thread(
+        self, handler: Handler, body: bytes, encoding: str | None
+    ) -> tuple[Outcome, float]:
         if len(body) > handler.max_request_bytes:
-            return handler.handle(body)  # refusing it costs nothing, so skip the thread
+            return handler.handle(body), 0  # refusing it costs nothing, so skip the thread
         self.monitor.being_formatted += 1
         try:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(_large_requests, handler.handle, body, encoding)
+            return await loop.run_in_executor(
+                _large_requests, _timed, handler.handle, body, encoding
+            )
         finally:
             self.monitor.being_formatted -= 1
 
@@ -157,6 +167,11 @@ class Consumer:
                 await asyncio.sleep(delay)
             else:
                 return
+
+
+def _timed(work: Callable[..., _T], *arguments: object) -> tuple[_T, float]:
+    began = time.perf_counter()
+    return work(*arguments), time.perf_counter() - began
 
 
 def _seconds_waited(headers: Mapping[str, object]) -> float | None:

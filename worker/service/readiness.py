@@ -1,4 +1,4 @@
-"""Notice when replies are held up, and name the cause."""
+"""Notice when work is held up, and name the cause."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ from ..amqp.errors import ALARM
 from ..observe.logs import log
 from ..observe.monitor import Monitor
 from .acks import Acks
+from .node_watch import NodeWatch
 
 _PROBE_SECONDS = 1
 _CHECK_SECONDS = 0.25
@@ -25,9 +26,9 @@ async def keep_probing(dry_run: DryRun) -> None:
 
 
 async def obstacles(
-    outbound: BrokerConnection, acks: Acks, monitor: Monitor
+    outbound: BrokerConnection, acks: Acks, node: NodeWatch, monitor: Monitor
 ) -> AsyncIterator[str | None]:
-    """Yield the reason whenever the broker starts to hold replies up, and None when it stops."""
+    """Yield the reason whenever the broker starts to hold work up, and None when it stops."""
     reported, settled = None, acks.settled
     stalled_since = busy_since = time.monotonic()
     while True:
@@ -42,7 +43,7 @@ async def obstacles(
         if settled != acks.settled or len(acks) <= monitor.being_formatted:
             settled, stalled_since = acks.settled, now
         stalled = _STALLED if now - stalled_since > _STALL_SECONDS else None
-        obstacle = ALARM if await outbound.is_blocked() else stalled
+        obstacle = ALARM if await outbound.is_blocked() else node.problem() or stalled
         if obstacle != reported:
             reported = obstacle
             yield obstacle

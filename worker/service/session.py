@@ -5,11 +5,11 @@ It publishes on a second connection, since an alarm would block any acks that sh
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Coroutine
 from typing import Any
 
 from aiormq import Channel
+from yarl import URL
 
 from ..amqp.connection import BrokerConnection, address, current_urls, flush_acks, on_close
 from ..amqp.dry_run import DryRun
@@ -23,6 +23,8 @@ from ..observe.redaction import describe_bug
 from .acks import Acks
 from .consumer import Consumer
 from .destinations import Destinations
+from .node_watch import NodeWatch
+from .pace import Pace
 from .readiness import keep_probing, obstacles
 from .replies import Publisher
 from .window import Window
@@ -35,27 +37,27 @@ class Session:
         self._tasks: list[asyncio.Task[None]] = []
         self._ended: asyncio.Future[BaseException | None] = asyncio.Future()
         self._stopping = asyncio.Event()
-        self.connected = False
+        self.url: URL | None = None  # once connected
         self.consuming = False
 
     def stop(self) -> None:
         self._stopping.set()
 
-    async def run(self, first_url: int = 0) -> None:
+    async def run(self, after: URL | None = None) -> None:
         """Return after `stop`, once every request taken is settled. Raise if anything breaks."""
-        urls = deque(current_urls(self._settings))
-        urls.rotate(-first_url)
+        urls = current_urls(self._settings, after)
         with translated_errors():
             async with (
                 await BrokerConnection.open(urls, "consumer") as inbound,
                 await BrokerConnection.open([inbound.url], "publisher") as outbound,
             ):
-                self.connected = True
+                self.url = inbound.url
                 channel = await inbound.channel(confirms=False)
                 acks = Acks(channel)
                 self._monitor.metrics.in_flight.set_function(acks.__len__)
-                self._start(self._consume(channel, outbound, acks))
-                self._start(self._check_publishing(outbound, acks))
+                node = NodeWatch(inbound, self._settings.queue)
+                self._start(self._consume(channel, outbound, acks, node))
+                self._start(self._report_obstacles(outbound, acks, node))
                 self._start(self._acknowledge(channel, acks))
                 try:
                     if cause := await self._ended:
@@ -78,7 +80,9 @@ class Session:
         self._tasks.append(asyncio.create_task(work))
         self._tasks[-1].add_done_callback(end_on_failure)
 
-    async def _consume(self, channel: Channel, outbound: BrokerConnection, acks: Acks) -> None:
+    async def _consume(
+        self, channel: Channel, outbound: BrokerConnection, acks: Acks, node: NodeWatch
+    ) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
         # Take no request until we can reply: giving one back counts against its delivery limit.
@@ -97,11 +101,13 @@ class Session:
             " or a request was held past the broker's consumer timeout"
         )
         channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
-        consumer = Consumer(settings, self._monitor, channel, publisher, acks, self._end)
-        window = Window(settings, channel, acks, destinations, consumer.on_delivery)
+        monitor, pace = self._monitor, Pace(settings.prefetch)
+        consumer = Consumer(settings, monitor, channel, publisher, acks, pace, self._end)
+        window = Window(settings, monitor, channel, acks, destinations, pace, consumer.on_delivery)
         self.consuming = True
         await window.open()
-        self._start(window.adjust(self._monitor))
+        self._start(window.adjust())
+        self._start(node.run(window))
         self._report(None)
         log.info("worker.ready", broker=address(outbound.url), queue=settings.queue)
 
@@ -121,9 +127,11 @@ class Session:
     def _report(self, reason: str | None) -> None:
         self._monitor.not_ready_reason = "stopping" if self._stopping.is_set() else reason
 
-    async def _check_publishing(self, outbound: BrokerConnection, acks: Acks) -> None:
-        """Report not ready while replies are held up. That is temporary, so keep the session."""
-        async for problem in obstacles(outbound, acks, self._monitor):
+    async def _report_obstacles(
+        self, outbound: BrokerConnection, acks: Acks, node: NodeWatch
+    ) -> None:
+        """Report not ready while work is held up. That may pass, so keep the session."""
+        async for problem in obstacles(outbound, acks, node, self._monitor):
             self._report(problem or (None if self.consuming else "starting"))
             if problem:
                 log.warning("broker.blocked", cause=problem)

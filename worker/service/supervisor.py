@@ -2,10 +2,10 @@
 
 import asyncio
 import gc
-import itertools
 import time
 
 from ..amqp.connection import backoff
+from ..amqp.errors import QueueSilentError
 from ..config import Settings
 from ..errors import AccessRefusedError, FormatterError
 from ..observe.logs import log
@@ -19,21 +19,21 @@ _HEALTHY_SECONDS = 5
 
 async def supervise(settings: Settings, monitor: Monitor, stop: asyncio.Future[None]) -> bool:
     """Return whether every request taken was settled. Raise if we are refused from the start."""
-    delays, ever_connected = backoff(), False
-    for attempt in itertools.count():
-        if stop.done():
-            break
+    delays, last_url = backoff(), None
+    while not stop.done():
         session, started = Session(settings, monitor), time.monotonic()
-        running = asyncio.create_task(session.run(first_url=attempt), name="session")
+        running = asyncio.create_task(session.run(after=last_url), name="session")
         await asyncio.wait([running, stop], return_when=asyncio.FIRST_COMPLETED)
         if not running.done():
             return await _wind_down(session, running)
 
         error = running.exception()
         assert error is not None, "a session returns only when stopped"
-        ever_connected |= session.connected
-        if isinstance(error, AccessRefusedError) and not ever_connected:
+        last_url = session.url or last_url
+        if isinstance(error, AccessRefusedError) and last_url is None:
             raise error
+        if isinstance(error, QueueSilentError):
+            monitor.left_node(error.node)
         if session.consuming and time.monotonic() - started > _HEALTHY_SECONDS:
             delays = backoff()
         delay = next(delays)
@@ -61,7 +61,7 @@ def _report(error: BaseException, session: Session, **fields: float) -> str:
         return "the session failed; see the log"
     if session.consuming:
         log.warning("broker.lost", cause=str(error), **fields)
-    elif session.connected:
+    elif session.url:
         log.error("broker.unusable", cause=str(error), **fields)
     else:
         log.warning("broker.unreachable", cause=str(error), **fields)

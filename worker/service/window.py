@@ -2,10 +2,10 @@
 
 A request that gets a worker killed costs every request in its window one delivery. So a session
 takes one request at a time for as long as it is handed those that another worker left unsettled.
-Then it takes PREFETCH. Requests that wait for a slow reply queue are set aside: we keep them, but
-they give up their places in the window.
+Then it takes as many as its pace allows. Requests that wait for a slow reply queue are set aside:
+we keep them, but they give up their places in the window.
 
-A consumer's prefetch is fixed, and counts only its own deliveries. So the window widens, and sets
+A consumer's prefetch is fixed, and counts only its own deliveries. So the window changes, and sets
 requests aside, by replacing the consumer. A second consumer would not do, since a
 single-active-consumer queue gives it nothing.
 """
@@ -20,30 +20,39 @@ from dataclasses import dataclass
 from aiormq import Channel
 from aiormq.abc import ConsumerCallback, DeliveredMessage
 
+from ..amqp.connection import address
 from ..amqp.errors import answered_in_time
 from ..config import Settings
 from ..observe.monitor import Monitor
 from .acks import Acks
 from .destinations import CHECK_SECONDS, Destinations
+from .pace import Pace
 
 _PATIENCE_SECONDS = 0.05
 _REFILL_SECONDS = 0.005
 # If the session ends, each request that was set aside may be answered twice.
 _MAX_SET_ASIDE = 1000
+# Requests that were delivered fewer times than this can spare a delivery, under a limit of 10.
+_FEW_DELIVERIES = 5
+# The queue goes on delivering to the consumer that we left on a silent node until its own nodes
+# give that one up, which takes 75 s at most by default. So long, ours has the higher priority.
+_OUTRANK_SECONDS = 90
 
 
 @dataclass(repr=False)
 class Window:
     settings: Settings
+    monitor: Monitor
     channel: Channel
     acks: Acks
     destinations: Destinations
+    pace: Pace
     on_delivery: ConsumerCallback
 
     def __post_init__(self) -> None:
         self._names = (f"formatter-{number}" for number in itertools.count(1))
         self._consumer: str | None = None
-        self._size = 0
+        self._size = self._priority = self._most_deliveries = 0
         self._set_aside: set[int] = set()  # the delivery tags of earlier consumers
         self._changing = asyncio.Lock()
         self._is_closed = False
@@ -52,10 +61,12 @@ class Window:
     async def open(self) -> None:
         await self._replace_consumer()
 
-    async def adjust(self, monitor: Monitor) -> None:
-        await self._take_one_at_a_time(monitor)
+    async def adjust(self) -> None:
+        await self._take_one_at_a_time()
         while True:
-            if self._can_widen():
+            self.pace.update()
+            is_outdated = self._size > self.pace.places or self._priority != self._due_priority()
+            if is_outdated or self._can_widen():
                 await self._replace_consumer()
             await asyncio.sleep(_REFILL_SECONDS if self.destinations.held_up() else CHECK_SECONDS)
 
@@ -64,14 +75,17 @@ class Window:
         self._is_closed = True
         await self._replace_consumer()
 
-    async def _take_one_at_a_time(self, monitor: Monitor) -> None:
+    def is_full(self) -> bool:
+        return len(self._in_window()) >= self._size
+
+    async def _take_one_at_a_time(self) -> None:
         """Return when a fresh request comes."""
         taken, taken_at = self._in_window(), time.monotonic()
         while not self._fresh_request_came.is_set():
             if taken != self._in_window():
                 taken, taken_at = self._in_window(), time.monotonic()
             # A request that was formatted safely only waits for a confirm, so others may pass it.
-            only_waits = taken and not monitor.being_formatted
+            only_waits = taken and not self.monitor.being_formatted
             is_overdue = only_waits and time.monotonic() - taken_at > _PATIENCE_SECONDS
             if self._can_widen() or (is_overdue and len(self.acks) < self.settings.prefetch):
                 await self._replace_consumer()
@@ -93,32 +107,54 @@ class Window:
     def _room(self) -> int:
         """How many places a new consumer may have, beside the requests that we already hold."""
         prefetch = self.settings.prefetch
-        wanted = prefetch if self._fresh_request_came.is_set() else 1
         # The budget is one place more than the window, so that a window of the largest requests
         # can be set aside too. A place holds a request, its reply, and the socket's copy of that.
         place = self.settings.max_request_bytes + 2 * self.settings.max_reply_bytes
         held = sum(self.acks.open_sizes.values()) + 2 * self.destinations.reply_bytes()
         by_memory = prefetch + 1 - math.ceil(held / place)
-        return min(wanted, by_memory, prefetch + _MAX_SET_ASIDE - len(self.acks))
+        return min(self._wanted(), by_memory, prefetch + _MAX_SET_ASIDE - len(self.acks))
+
+    def _wanted(self) -> int:
+        if self._fresh_request_came.is_set():
+            # After the window has narrowed, first work off what the wider one took.
+            return self.pace.places if self.monitor.being_formatted <= self.pace.places else 0
+        # Another worker may have left hundreds for a slow reply queue. Double the window to get
+        # past those, unless they have come back so often that a crash could be the reason.
+        if self._most_deliveries < _FEW_DELIVERIES:
+            return max(1, min(self.destinations.held_up(), self.pace.places))
+        return 1
+
+    def _due_priority(self) -> int:
+        return int(time.monotonic() - self.monitor.left_node_at < _OUTRANK_SECONDS)
 
     async def _on_early_delivery(self, message: DeliveredMessage) -> None:
         # Only quorum queues count deliveries, and a classic queue's restart marks its whole backlog
         # as redelivered.
-        headers = message.header.properties.headers or {}
-        if not (message.redelivered and "x-delivery-count" in headers):
+        properties = message.header.properties
+        deliveries = (properties.headers or {}).get("x-delivery-count")
+        if message.redelivered and isinstance(deliveries, int):
+            self._most_deliveries = max(self._most_deliveries, deliveries)
+            await self.on_delivery(message)
+        elif properties.expiration:  # learn the pace before taking more
+            await self.on_delivery(message)
             self._fresh_request_came.set()
-        await self.on_delivery(message)
+        else:
+            self._fresh_request_came.set()
+            await self.on_delivery(message)
 
     async def _replace_consumer(self) -> None:
-        async with self._changing:
+        queue, node = self.settings.queue, address(self.channel.connection.url)
+        async with self._changing, answered_in_time(queue, node):
             if self._consumer:
                 await self.channel.basic_cancel(self._consumer)
             self._consumer, self._set_aside = None, set(self.acks.open_sizes)
             self._size = 0 if self._is_closed else max(0, self._room())
+            self._priority = self._due_priority()
             if self._size:
                 is_early = not self._fresh_request_came.is_set()
                 callback = self._on_early_delivery if is_early else self.on_delivery
                 self._consumer = name = next(self._names)
                 await self.channel.basic_qos(prefetch_count=self._size)
-                async with answered_in_time(queue := self.settings.queue):
-                    await self.channel.basic_consume(queue, callback, consumer_tag=name)
+                await self.channel.basic_consume(
+                    queue, callback, consumer_tag=name, arguments={"x-priority": self._priority}
+                )

@@ -165,6 +165,28 @@ async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
         await waiting
 
 
+async def test_with_another_url_a_call_in_flight_outlives_its_connection(stage, proxy):
+    stage.declare_topology()
+    proxy.listen()
+    async with FormatterClient(f"{proxy.url},{stage.broker.url}", queue=stage.queue) as client:
+        call = asyncio.create_task(client.format(request(), timeout=60))
+        await taken_by_hand(stage)
+        proxy.__exit__()
+        answer_by_hand(stage, await taken_by_hand(stage), "again")
+        assert (await call).assembled_context == "again"
+
+
+async def test_a_node_that_confirms_nothing_is_named_and_then_left(stage, proxy):
+    stage.worker()
+    proxy.listen()
+    async with FormatterClient(f"{proxy.url},{stage.broker.url}", queue=stage.queue) as client:
+        proxy.silence()
+        with pytest.raises(ReplyTimeoutError, match=f":{proxy.port} has not confirmed a request"):
+            await client.format(request(), timeout=3.5)
+        assert (await client.format(request(), timeout=60)).assembled_context == context()
+    assert proxy.connections == 1
+
+
 def heartbeats_of(broker, connection_name):
     """The heartbeat, in seconds, that the broker holds each connection of this name to."""
     rows = broker.ctl("list_connections", "timeout", "client_properties").splitlines()

@@ -57,3 +57,20 @@ async def expire_requests_until_one_is_refused(client):
     for _ in range(200):
         with suppress(ReplyTimeoutError):
             await client.format(request(), timeout=0.1)
+
+
+async def test_a_client_is_not_left_refused_by_a_queue_that_has_room_again(stage, monkeypatch):
+    """A quorum queue tells the channels that it refused only once it is a fifth under its limit."""
+    monkeypatch.setattr("worker.client.rpc_connection._REFUSAL_SECONDS", 0)
+    stage.declare_topology(**{"x-max-length": 20})
+    stage.send_numbered(20)
+    async with FormatterClient(stage.broker.url, queue=stage.queue) as client:
+        stage.send(request())
+        with pytest.raises(QueueFullError):
+            await client.format(request())
+        for _ in range(3):
+            stage.channel.basic_ack(stage.channel.basic_get(stage.queue)[0].delivery_tag)
+        stage.wait_for_depth(stage.queue, 18)
+        call = asyncio.create_task(client.format(request(), timeout=60))
+        await asyncio.to_thread(stage.wait_for_depth, stage.queue, 19)
+        call.cancel()

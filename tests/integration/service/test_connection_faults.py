@@ -82,10 +82,19 @@ def test_a_queue_that_does_not_answer_a_new_consumer_is_asked_again(stage):
     stage.broker.suspend_queue(stage.queue)
     try:
         worker = stage.worker(command=impatient(answer=1), ready=False)
-        assert "did not answer in 1 s" in worker.wait_for("broker.lost")["cause"]
+        assert f"does not serve {stage.queue}" in worker.wait_for("broker.lost")["cause"]
     finally:
         stage.broker.suspend_queue(stage.queue, False)
     stage.assert_numbered_answered(3)
+
+
+def test_a_queue_that_goes_silent_is_named_and_left(stage):
+    worker = stage.worker(command=impatient(ask=0.2))
+    with stage.stuck(stage.queue):
+        cause = worker.wait_for("broker.lost")["cause"]
+        assert f"127.0.0.1:{stage.broker.port} does not serve {stage.queue}" in cause
+        assert get(worker, "/readyz")[0] == 503
+    assert stage.ask(request()).json["status"] == "ok"
 
 
 def test_with_no_broker_at_start_it_waits_with_backoff_and_is_not_ready(stage, proxy):

@@ -11,6 +11,15 @@ from tests.support.stage import NONCE, get, request
 SINGLE_ACTIVE = {"x-single-active-consumer": True}
 NEVER_ENDS = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
 BLOCKS_ON_MARKED = on_marked_request("threading.Event().wait()")
+LOGS_A_FULL_WINDOW = patched("""
+import threading
+from worker.handler import Handler
+from worker.observe.logs import log
+from worker.service.window import Window
+real = Window.is_full
+Window.is_full = lambda window: real(window) and not log.info("test.full")
+Handler.handle = lambda *_: threading.Event().wait()
+""")
 
 on_both_queue_types = pytest.mark.parametrize("queue_type", ["quorum", "classic"])
 
@@ -86,6 +95,60 @@ def test_others_pass_a_redelivered_window_of_requests_to_a_slow_queue(stage):
         stage.worker()
         assert stage.ask(request()).json["status"] == "ok"
         assert stage.depth(stage.dead) == 0
+
+
+def test_hundreds_left_for_a_slow_queue_are_taken_in_a_few_windows(stage):
+    slow = stage.own_queue("slow", **{"x-queue-type": "quorum"})
+    worker = stage.worker(shutdown_timeout=0.1)
+    with stage.stuck(slow):
+        send_many(stage, 400, reply_to=slow)
+        wait_until_it_holds(worker, 400)
+        worker.stop()
+        stage.wait_for_depth(stage.queue, 400)
+        stage.worker()
+        assert stage.ask(request()).json["status"] == "ok"
+        # The broker counts each replaced consumer for as long as it holds a request.
+        assert stage.channel.queue_declare(stage.queue, passive=True).method.consumer_count < 100
+
+
+def test_requests_that_came_back_often_are_taken_singly_even_behind_a_slow_queue(stage):
+    stage.declare_topology()
+    slow = stage.own_queue("slow", **{"x-queue-type": "quorum"})
+    send_many(stage, 40, reply_to=slow)
+    for _ in range(5):
+        tags = [stage.channel.basic_get(stage.queue)[0].delivery_tag for _ in range(40)]
+        stage.channel.basic_nack(tags[-1], multiple=True)
+        stage.wait_for_depth(stage.queue, 40)
+    with stage.stuck(slow):
+        wait_until_it_holds(stage.worker(), 40)
+        assert stage.channel.queue_declare(stage.queue, passive=True).method.consumer_count >= 40
+
+
+def test_a_worker_holds_no_more_slow_requests_than_it_can_answer_in_time(stage):
+    """The first takes half of what an expiration of 8 s allows for a whole window."""
+    slow_then_blocked = on_marked_request(
+        "threading.Event().wait(0.5 if request.recent_messages[0].content[-1] == '1' else None)"
+    )
+    stage.declare_topology()
+    stage.send(NEVER_ENDS | request(1), expiration="8000")
+    send_many(stage, 20, NEVER_ENDS)
+    worker = stage.worker(command=slow_then_blocked)
+    stage.receive(1)
+    eventually(lambda: stage.depth(stage.queue) < 20, "the window to open")
+    # Other requests pass one that waits for its confirm, so the worker may have taken one more.
+    assert stage.depth(stage.queue) >= 17
+    assert worker.events("broker.lost") == []
+
+
+def test_a_full_window_is_not_taken_for_a_silent_node_nor_costs_deliveries(stage):
+    worker = stage.worker(command=impatient(LOGS_A_FULL_WINDOW, ask=0.05), prefetch=2)
+    send_many(stage, 5, NEVER_ENDS)
+    worker.wait_for("test.full", 25)
+    assert worker.events("broker.lost") == []
+    # Only an ask that was under way while the window filled can have taken one.
+    headers = stage.channel.basic_get(stage.queue)[1].headers or {}
+    assert headers.get("x-delivery-count", 0) < 5
+    assert stage.depth(stage.dead) == 0
 
 
 def test_the_largest_requests_are_set_aside_only_within_the_memory_bound(stage):
