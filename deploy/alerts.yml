@@ -11,10 +11,14 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations: {summary: No formatter worker is ready.}
-      - alert: FormatterDeadLetters
-        expr: sum by (job, reason) (increase(ibex_formatter_dead_letters_total[10m])) > 0
-        labels: {severity: warning}
-        annotations: {summary: "Requests are being dead-lettered: {{ $labels.reason }}."}
+      # A worker that was scaled away is no longer a target, so it does not count.
+      - alert: FormatterWorkerDown
+        expr: >
+          up and on (job, instance) last_over_time(ibex_formatter_ready[6h])
+          unless on (job, instance) ibex_formatter_ready == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} is down or not ready."}
       - alert: FormatterRefusals
         expr: >
           sum by (job) (rate(ibex_formatter_requests_total{outcome="error"}[5m]))
@@ -38,9 +42,14 @@ groups:
         labels: {severity: critical}
         annotations: {summary: Most requests wait over half a second for a worker.}
       - alert: FormatterReconnecting
-        expr: increase(ibex_formatter_reconnects_total[15m]) > 20
+        expr: >
+          increase(ibex_formatter_reconnects_total[15m]) > 20
+          or time() - ibex_formatter_node_left_timestamp_seconds < 15 * 60
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.instance }} keeps losing the broker."}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ with $labels.node }}left the node at {{ . }}, which may be
+            frozen or cut from its peers{{ else }}keeps losing the broker{{ end }}.
       - alert: FormatterLogBlocked
         expr: increase(ibex_formatter_log_lines_dropped_total[10m]) > 0
         labels: {severity: warning}
@@ -97,6 +106,12 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations: {summary: The queue alerts lack the broker's metrics.}
+      # The lowest count, since a leader that is cut from its peers goes on reporting its last one.
+      - alert: FormatterNoConsumer
+        expr: min by (job, vhost) (rabbitmq_detailed_queue_consumers{queue="ibex.context.format"}) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: No worker consumes the request queue.}
       - alert: FormatterBacklog
         expr: >
           max by (job, vhost)
@@ -104,25 +119,25 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: Requests are waiting for a worker.}
-      # A dlq command holds each letter twice for a moment, hence the wait.
-      - alert: FormatterDeadQueueGrows
-        expr: last_over_time(ibex:dead_queue_grows[6h]) == 1
+      # The workers know the reason for the letters that they make, and the queue's depth shows the
+      # broker's too. A dlq command holds each letter twice for a moment, hence the wait.
+      - alert: FormatterDeadLetters
+        expr: >
+          sum by (job, reason) (increase(ibex_formatter_dead_letters_total[10m])) > 0
+          or last_over_time(ibex:dead_queue_grows[6h]) == 1
         for: 3m
         labels: {severity: warning}
-        annotations: {summary: Requests are expiring or being dead-lettered.}
+        annotations:
+          summary: 'Requests are being dead-lettered: {{ or $labels.reason "see dlq list" }}.'
       # 256 MiB is a quarter of the limit in definitions.json. Change both together.
       - alert: FormatterDeadQueueFilling
         expr: >
-          max by (job, vhost)
-          (last_over_time(ibex:queue_bytes{queue="ibex.context.format.dead"}[6h])) > 256 * 2^20
+          max by (job, vhost) (
+          last_over_time(ibex:queue_bytes{queue="ibex.context.format.dead"}[6h]) > 256 * 2^20
+          or last_over_time(ibex:dead_queue_is_full[6h]) == 1)
         for: 1m
         labels: {severity: critical}
-        annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
-      - alert: FormatterDeadQueueFull
-        expr: last_over_time(ibex:dead_queue_is_full[6h]) == 1
-        for: 2m
-        labels: {severity: critical}
-        annotations: {summary: "The dead queue takes no more, so expired requests pile up."}
+        annotations: {summary: "The dead queue is filling or full, which can block all requests."}
       - alert: FormatterRepliesUnread
         expr: last_over_time(ibex:replies_are_unread[6h]) == 1
         for: 15m

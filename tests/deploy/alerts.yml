@@ -49,7 +49,7 @@ tests:
     alert_rule_test:
       - {alertname: FormatterDeadLetters, eval_time: 4m, exp_alerts: []}
       - alertname: FormatterDeadLetters
-        eval_time: 8m
+        eval_time: 10m
         exp_alerts:
           - exp_labels: {job: a, reason: reply_unconfirmed, severity: warning}
             exp_annotations: {summary: "Requests are being dead-lettered: reply_unconfirmed."}
@@ -95,6 +95,49 @@ tests:
         exp_alerts:
           - exp_labels: {instance: w, severity: warning}
             exp_annotations: {summary: "w keeps losing the broker."}
+  - name: a worker left a node once
+    interval: 1m
+    input_series:
+      - series: 'ibex_formatter_node_left_timestamp_seconds{instance="w", node="mq1:5672"}'
+        values: _x5 300x30
+    alert_rule_test:
+      - alertname: FormatterReconnecting
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: w, node: "mq1:5672", severity: warning}
+            exp_annotations: {summary: "w left the node at mq1:5672, which may be frozen or cut from its peers."}
+      - {alertname: FormatterReconnecting, eval_time: 21m, exp_alerts: []}
+  - name: one worker dies, one is scaled away, one is healthy, and another program is down
+    interval: 1m
+    input_series:
+      - {series: 'up{job="a", instance="dies"}', values: 1x5 0x15}
+      - {series: 'ibex_formatter_ready{job="a", instance="dies"}', values: 1x5 stale}
+      - {series: 'up{job="a", instance="scaled"}', values: 1x5 stale}
+      - {series: 'ibex_formatter_ready{job="a", instance="scaled"}', values: 1x5 stale}
+      - {series: 'up{job="a", instance="healthy"}', values: 1x20}
+      - {series: 'ibex_formatter_ready{job="a", instance="healthy"}', values: 1x20}
+      - {series: 'up{job="other", instance="program"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: FormatterWorkerDown, eval_time: 7m, exp_alerts: []}
+      - alertname: FormatterWorkerDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {job: a, instance: dies, severity: critical}
+            exp_annotations: {summary: "dies is down or not ready."}
+  - name: a leader that was cut off still reports consumers, and the new one has none
+    interval: 1m
+    input_series:
+      - series: 'rabbitmq_detailed_queue_consumers{job="mq", vhost="ibex", queue="ibex.context.format", instance="a"}'
+        values: 2x20
+      - series: 'rabbitmq_detailed_queue_consumers{job="mq", vhost="ibex", queue="ibex.context.format", instance="b"}'
+        values: _x5 0x15
+    alert_rule_test:
+      - {alertname: FormatterNoConsumer, eval_time: 4m, exp_alerts: []}
+      - alertname: FormatterNoConsumer
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {job: mq, vhost: ibex, severity: critical}
+            exp_annotations: {summary: "No worker consumes the request queue."}
   - name: a log is blocked
     interval: 1m
     input_series:
@@ -125,12 +168,12 @@ tests:
       - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
         values: 5x11 10 5x11 5+1x10
     alert_rule_test:
-      - {alertname: FormatterDeadQueueGrows, eval_time: 13m, exp_alerts: []}
-      - alertname: FormatterDeadQueueGrows
+      - {alertname: FormatterDeadLetters, eval_time: 13m, exp_alerts: []}
+      - alertname: FormatterDeadLetters
         eval_time: 32m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: warning}
-            exp_annotations: {summary: "Requests are expiring or being dead-lettered."}
+            exp_annotations: {summary: "Requests are being dead-lettered: see dlq list."}
   - name: nobody reads the replies
     interval: 1m
     input_series:
@@ -176,12 +219,12 @@ tests:
         eval_time: 7m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: critical}
-            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+            exp_annotations: {summary: "The dead queue is filling or full, which can block all requests."}
       - alertname: FormatterDeadQueueFilling
         eval_time: 80m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: critical}
-            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+            exp_annotations: {summary: "The dead queue is filling or full, which can block all requests."}
       - {alertname: FormatterDeadQueueFilling, eval_time: 83m, exp_alerts: []}
   - name: requests expire into a dead queue with a low limit, which is full after 10 minutes
     interval: 1m
@@ -195,12 +238,12 @@ tests:
       - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
         values: 0+100x10 1000x70
     alert_rule_test:
-      - {alertname: FormatterDeadQueueFull, eval_time: 10m, exp_alerts: []}
-      - alertname: FormatterDeadQueueFull
+      - {alertname: FormatterDeadQueueFilling, eval_time: 10m, exp_alerts: []}
+      - alertname: FormatterDeadQueueFilling
         eval_time: 80m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: critical}
-            exp_annotations: {summary: "The dead queue takes no more, so expired requests pile up."}
+            exp_annotations: {summary: "The dead queue is filling or full, which can block all requests."}
   - name: the broker's metrics vanish while alerts are on
     interval: 1m
     input_series:
@@ -235,7 +278,7 @@ tests:
         eval_time: 60m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: critical}
-            exp_annotations: {summary: "The dead queue is filling. Once full, it can block all requests."}
+            exp_annotations: {summary: "The dead queue is filling or full, which can block all requests."}
   - name: the broker's metrics vanish beside a growing dead queue and a healthy reader
     interval: 1m
     input_series:
@@ -251,12 +294,12 @@ tests:
         values: 5+10x9 5+10x10 stale
     alert_rule_test:
       - {alertname: FormatterRepliesUnread, eval_time: 90m, exp_alerts: []}
-      - {alertname: FormatterDeadQueueFull, eval_time: 90m, exp_alerts: []}
-      - alertname: FormatterDeadQueueGrows
+      - {alertname: FormatterDeadQueueFilling, eval_time: 90m, exp_alerts: []}
+      - alertname: FormatterDeadLetters
         eval_time: 90m
         exp_alerts:
           - exp_labels: {job: mq, vhost: ibex, severity: warning}
-            exp_annotations: {summary: Requests are expiring or being dead-lettered.}
+            exp_annotations: {summary: "Requests are being dead-lettered: see dlq list."}
   - name: only the node that leads the dead queue vanishes
     interval: 1m
     input_series:
@@ -330,4 +373,4 @@ tests:
       - series: 'rabbitmq_detailed_queue_messages{job="mq", vhost="ibex", queue="ibex.context.format.dead"}'
         values: 3000x20
     alert_rule_test:
-      - {alertname: FormatterDeadQueueFull, eval_time: 20m, exp_alerts: []}
+      - {alertname: FormatterDeadQueueFilling, eval_time: 20m, exp_alerts: []}
