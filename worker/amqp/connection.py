@@ -67,6 +67,11 @@ def current_urls(settings: BrokerSettings, after: URL | None = None) -> tuple[UR
     return urls[first:] + urls[:first]
 
 
+class _Connection(aio_pika.Connection):
+    def __del__(self) -> None:
+        """aio-pika would close a failed one here, and warn if this thread runs no loop."""
+
+
 class BrokerConnection:
     def __init__(
         self, connection: aio_pika.abc.AbstractConnection, socket: asyncio.Transport, url: URL
@@ -87,7 +92,7 @@ class BrokerConnection:
         failures = []
         for url in urls:
             query = {"heartbeat": str(heartbeat), "name": f"ibex-formatter {purpose}"}
-            connection = aio_pika.Connection(url.with_query({**query, **url.query}))
+            connection = _Connection(url.with_query({**query, **url.query}))
             connection.kwargs["transport_factory"] = transport = BatchingTransport()
             try:
                 await connection.connect(timeout=_CONNECT_SECONDS)
