@@ -52,7 +52,8 @@ def test_metrics_count_what_happened(stage):
     assert counted["reconnects_total",] >= 1
     assert set(counted) == series, "no request may add a series"
     alerted = re.findall(r"ibex_formatter_(\w+)", Path("deploy/alerts.yml").read_text())
-    assert set(alerted) <= {name for name, *_ in series}
+    only_after_a_fault = {"node_left_timestamp_seconds"}
+    assert set(alerted) - {name for name, *_ in series} == only_after_a_fault
 
 
 def test_the_health_command_follows_readiness(stage, proxy):
