@@ -15,7 +15,7 @@ from benchmarks.support.workloads import writer
 from worker.client import BlockingFormatterClient, View
 from worker.reading.shape import history_key
 
-_SEED, _ROUNDS = 1, 60
+_SEED, _ROUNDS = 1, 40
 _TURNS, _MEMORIES, _MEMORIES_A_TURN = 56, 30, 5
 
 
@@ -72,6 +72,7 @@ def round_trip(history: list[dict]) -> object:
 
 
 def milliseconds(call: Callable[[], object]) -> float:
+    call()  # or whichever follows the largest history would alone find the processor's caches cold
     began = time.process_time()
     call()
     return (time.process_time() - began) * 1000
