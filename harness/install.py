@@ -60,8 +60,8 @@ def _install_if_missing(folder: Path) -> Path:
         _run("apt-get", "install", "-qqy", "--no-install-recommends", "rabbitmq-server")
         return _DEBIAN_SCRIPTS
     raise NoBrokerError(
-        "A real RabbitMQ is needed. Start a Docker engine, or put rabbitmq-server on PATH,"
-        " or install micromamba so that it can be fetched for you."
+        "A real RabbitMQ is needed. Put rabbitmq-server on PATH, or install micromamba so that it"
+        " can be fetched for you. For all but a cluster, a Docker engine will do."
     )
 
 

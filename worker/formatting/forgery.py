@@ -94,7 +94,7 @@ def holds_tag(text: str) -> bool:
 
 
 def escape_tags(text: str) -> str:
-    return replace_tag_starts(text, "&lt;") if "<" in text else text
+    return replace_tag_starts(text, "&lt;") if holds_tag(text) else text
 
 
 def replace_tag_starts(text: str, replacement: str) -> str:

@@ -7,21 +7,13 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from harness.cluster import cut_off, make_leader, running_cluster
-from harness.container import engine_answers
 from harness.host import eventually
-from harness.install import NoBrokerError, rabbitmq_scripts
 from tests.support.stage import Stage, get, request
 from worker.client import BlockingFormatterClient, FormatterError
 
 
 @pytest.fixture
 def nodes():
-    try:
-        rabbitmq_scripts()
-    except NoBrokerError:
-        if engine_answers():
-            pytest.skip("a cluster needs rabbitmq-server or a conda tool; a container will not do")
-        raise
     with running_cluster(3) as running:
         yield running
 
