@@ -50,6 +50,10 @@ class BaseClient:
         self._new_rpc = partial(ReconnectingRpc, config.load(config.BrokerSettings, **given))
         self._timeout = _checked_timeout(timeout)
         self._app_id = None if app_id is None else _checked_app_id(app_id)
+        self._set_up()
+
+    def _set_up(self) -> None:
+        """Subclasses set up their state here, so that they need not repeat `__init__`."""
 
     @classmethod
     def local(cls) -> Self:
@@ -57,6 +61,7 @@ class BaseClient:
         from ..handler import Handler  # other clients do not need the request parser
 
         client = cls.__new__(cls)  # `__init__` would read the broker's settings
+        client._set_up()
         client._local = Handler.from_settings(config.load(config.FormatSettings))
         return client
 

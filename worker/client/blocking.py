@@ -27,15 +27,6 @@ class BlockingFormatterClient(BaseClient):
     share it. Closing it is optional.
     """
 
-    # Keyed by process id, since a forked child must never touch its parent's thread or locks.
-    _threads: "dict[int, _LoopThread]"
-
-    def __new__(cls, *_: object, **__: object) -> Self:
-        client = super().__new__(cls)
-        client._threads = {}
-        weakref.finalize(client, _stop_own_thread, client._threads)
-        return client
-
     def format(
         self,
         request: Request,
@@ -87,6 +78,11 @@ class BlockingFormatterClient(BaseClient):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _set_up(self) -> None:
+        # Keyed by process id, since a forked child must never touch its parent's thread or locks.
+        self._threads: dict[int, _LoopThread] = {}
+        weakref.finalize(self, _stop_own_thread, self._threads)
 
 
 def _stop_own_thread(threads: "dict[int, _LoopThread]") -> None:

@@ -67,12 +67,11 @@ def _mapping(given: Mapping[Any, Any], sent: dict[str, Any], returned: dict[str,
 def _object(
     given: Any, sent: dict[str, Any], returned: dict[str, Any], attributes: dict[str, str]
 ) -> Any:
+    others = returned.keys() - attributes.keys()
+    if not sent.keys() <= returned.keys() or any(sent.get(key) != returned[key] for key in others):
+        return returned
     changes = {}
-    for key in sent.keys() | returned.keys():
-        if key not in attributes or key not in returned:
-            if key not in returned or sent.get(key) != returned[key]:
-                return returned
-            continue
+    for key in returned.keys() - others:
         old = getattr(given, attributes[key])
         if (new := with_changes(old, sent.get(key), returned[key])) is not old:
             if isinstance(given, BaseModel) and _has_a_serializer(old, sent.get(key)):

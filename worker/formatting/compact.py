@@ -38,7 +38,7 @@ class CompactMarkup:
         return self.opener + "\n".join(lines) + self.closer
 
     def result(self, _result_id: str, output: str) -> str:
-        return self.opener + quote_result(output, self._forgeries, self._is_json) + self.closer
+        return self.block_of([quote_result(output, self._forgeries, self._is_json)])
 
     def inside(self, text: str) -> str | None:
         """What lies between the tags, if `text` is a block with our nonce."""

@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from numbers import Real
 import pytest
 from pydantic import BaseModel
 
-from worker.client import BlockingFormatterClient, RequestRefusedError
+from worker.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
 from worker.client.errors import read_reply
 from worker.config import PREFIX
 
@@ -50,6 +51,11 @@ def test_a_models_values_are_sent_left_out_or_named_by_their_place():
 def test_an_option_at_the_top_level_is_pointed_to_its_place():
     with pytest.raises(RequestRefusedError, match="the nearest is options"):
         BlockingFormatterClient.local().format({"harden": True})
+
+
+def test_both_clients_show_their_arguments_to_an_editor():
+    for kind in (FormatterClient, BlockingFormatterClient):
+        assert list(inspect.signature(kind).parameters) == ["url", "queue", "timeout", "app_id"]
 
 
 def test_a_bad_url_argument_is_not_blamed_on_the_environment():

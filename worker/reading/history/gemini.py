@@ -10,7 +10,7 @@ from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
-from .found import FoundResult, FoundTurn
+from .found import Form, FoundResult, FoundTurn
 from .reader import Parts, PartShape, Reader, TurnShape
 from .results import listed, pass_failure_down, provider_result, result_of
 
@@ -54,9 +54,9 @@ class FunctionResponse(PartShape):
         result = result_of(given, "response", at, self.id, self.name)
         with at.in_output():
             result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
-        result.outputs = [(at.place("response"), "object"), (at.place("parts"), "parts")]
-        if given.get("parts") and _describes_its_media(self.response):
-            result.outputs = [(at.place("response"), "parsed"), (at.place("parts"), "parts")]
+        is_parsed = given.get("parts") and _describes_its_media(self.response)
+        form: Form = "parsed" if is_parsed else "object"
+        result.outputs = [(at.place("response"), form), (at.place("parts"), "parts")]
         return (result,)
 
 
