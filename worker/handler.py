@@ -33,7 +33,7 @@ class Outcome:
     warnings: Sequence[FormatWarning] = ()
     error: ErrorCode | None = None
     bug: Exception | None = None
-    was_read: bool = True  # false if the body is no request, and may hide a nonce anywhere
+    was_read: bool = True  # false if the body may hide a nonce where we cannot search for it
     fields_at_fault: Sequence[str] = ()
 
 
@@ -98,6 +98,7 @@ class Handler:
         nonce = document.get("nonce")
         nonce = nonce if isinstance(nonce, str) else ""
         was_read = bool(document) and document.keys() <= keys_of(Request).keys()
+        was_read = was_read and not document.get("state")  # in which no search finds the nonce
         return Outcome(
             answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
         )

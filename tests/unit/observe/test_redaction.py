@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.replies import view
 from worker.formatting.assembly import Rules
 from worker.handler import Handler
 from worker.observe.monitor import loggable_id
@@ -51,3 +52,9 @@ def test_other_ids_are_logged_as_they_are(body):
 
 def test_what_acts_on_a_terminal_is_spelt_out():
     assert printable("날\n\x1b[2J\u202e\udcff") == "날\\n\\x1b[2J\\u202e\\xff"
+
+
+def test_an_id_is_hashed_if_a_refused_views_state_may_hold_it_as_the_nonce():
+    state = view(nonce="s3cret")["view"]["state"]
+    body = json.dumps({"state": state, "tools": 1, "options": {"view": True}}).encode()
+    assert logged("turn-s3cret", body).startswith("sha256:")
