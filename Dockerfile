@@ -6,9 +6,7 @@ RUN pip install --require-hashes --requirement build.txt \
  && python -m venv --without-pip /opt/formatter \
  && pip --python /opt/formatter/bin/python install --require-hashes --requirement runtime.txt
 COPY pyproject.toml README.md ./
-COPY scripts/editable_install.py scripts/
 COPY worker worker
-COPY worker_alias worker_alias
 RUN pip wheel --no-deps --no-build-isolation --wheel-dir dist . \
  && pip --python /opt/formatter/bin/python install --no-deps dist/*.whl
 

@@ -10,7 +10,7 @@ from benchmarks.support.tables import header, row
 from benchmarks.support.workloads import generate
 from harness.broker import running_broker
 from harness.process import WorkerProcess
-from worker.client import BlockingFormatterClient, FormatterClient
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient
 
 _ROUNDS, _CALLS = 20, 100
 

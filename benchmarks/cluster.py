@@ -11,7 +11,7 @@ from harness.cluster import cut_off, make_leader, running_cluster
 from harness.namespaces import packets_dropped, running_cluster_in_namespaces
 from harness.node import Node
 from harness.process import WorkerProcess
-from worker.client import FormatterClient, FormatterError
+from ibex_formatter.client import FormatterClient, FormatterError
 
 Fault = Callable[[Node, list[Node]], AbstractContextManager[None]]
 

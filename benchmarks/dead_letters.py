@@ -13,8 +13,8 @@ import pika
 from harness.broker import running_broker
 from harness.host import eventually
 from harness.process import FORMATTER, WorkerProcess, environment
-from worker.amqp.topology import queue_arguments
-from worker.config import Settings, load
+from ibex_formatter.amqp.topology import queue_arguments
+from ibex_formatter.config import Settings, load
 
 SETTINGS = load(Settings)
 EXPIRED = pika.BasicProperties(delivery_mode=2, expiration="0", correlation_id="c" * 32)

@@ -16,9 +16,9 @@ from harness.base import Broker
 from harness.broker import running_broker
 from harness.host import free_port
 from harness.process import WorkerProcess
-from worker import config
-from worker.handler import Handler
-from worker.limits import MAX_INLINE_BYTES, MAX_REQUEST_BYTES
+from ibex_formatter import config
+from ibex_formatter.handler import Handler
+from ibex_formatter.limits import MAX_INLINE_BYTES, MAX_REQUEST_BYTES
 
 _JUST_UNDER = MAX_REQUEST_BYTES - 2**16
 

@@ -16,9 +16,9 @@ import uvloop
 from benchmarks.support.tables import header, row
 from harness.broker import running_broker
 from harness.process import FORMATTER, WorkerProcess
-from worker.client import FormatterClient, ReplyTimeoutError
-from worker.config import FormatSettings
-from worker.handler import Handler
+from ibex_formatter.client import FormatterClient, ReplyTimeoutError
+from ibex_formatter.config import FormatSettings
+from ibex_formatter.handler import Handler
 
 _CALLS_TO_SATURATE = 128  # twice the worker's prefetch
 _SECONDS_TO_SATURATE = 10

@@ -12,7 +12,13 @@ from pathlib import Path
 from benchmarks.support.conversations import FORMS, Encode, conversations_in, cost_of
 from benchmarks.support.tables import header, row
 from benchmarks.support.workloads import generate
-from worker import CATEGORY_ORDER, ContextFormatter, FormatRequest, PackedMemories, ScoredMemory
+from ibex_formatter import (
+    CATEGORY_ORDER,
+    ContextFormatter,
+    FormatRequest,
+    PackedMemories,
+    ScoredMemory,
+)
 
 _TOKENIZERS = ["HuggingFaceTB/SmolLM3-3B", "ibm-granite/granite-3.3-2b-instruct"]
 _MARKUPS = {"Default": False, "Compact": True}

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.support.tables import header, row
 from benchmarks.support.workloads import writer
-from worker.client import BlockingFormatterClient, View
-from worker.reading.shape import history_key
+from ibex_formatter.client import BlockingFormatterClient, View
+from ibex_formatter.reading.shape import history_key
 
 _SEED, _ROUNDS = 1, 40
 _TURNS, _MEMORIES, _MEMORIES_A_TURN = 56, 30, 5

@@ -9,7 +9,7 @@ from harness.broker import running_broker
 from harness.host import clean_up_on_signals, free_port
 from harness.install import NoBrokerError
 from harness.process import FORMATTER, WorkerProcess, environment
-from worker.config import PREFIX
+from ibex_formatter.config import PREFIX
 
 
 def demo(stay: bool) -> None:

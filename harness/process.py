@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from harness.warm import WarmProcess
-from worker.config import PREFIX
+from ibex_formatter.config import PREFIX
 
-FORMATTER = (sys.executable, "-m", "worker")
+FORMATTER = (sys.executable, "-m", "ibex_formatter")
 
 
 def environment(settings: Mapping[str, object]) -> dict[str, str]:

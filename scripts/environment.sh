@@ -18,7 +18,7 @@ find_python() {
 pins=requirements/$1.txt
 venv=${2:-.venv}
 stamp=$venv/installed
-wanted=$(cat "$pins" pyproject.toml scripts/editable_install.py | cksum)$PWD
+wanted=$(cat "$pins" pyproject.toml | cksum)$PWD
 if [[ ! -e $stamp || $(<"$stamp") != "$wanted" ]]; then
   echo "Installing $pins into $venv; the first time takes a minute or two" >&2
   if [[ ! -x $venv/bin/pip ]]; then

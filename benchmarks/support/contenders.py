@@ -16,9 +16,9 @@ from aiormq import Channel
 
 from harness.host import free_port
 from harness.process import FORMATTER, environment
-from worker import config
-from worker.amqp.connection import BrokerConnection
-from worker.amqp.topology import prepare_queues, queue_arguments
+from ibex_formatter import config
+from ibex_formatter.amqp.connection import BrokerConnection
+from ibex_formatter.amqp.topology import prepare_queues, queue_arguments
 
 OURS = "ibex"
 CHAT_FORM = "ibex, chat form"

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from worker.formatting.assembly import Rules
-from worker.handler import Handler
-from worker.reading.request import RequestReader
-from worker.reading.shape import history_key
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.handler import Handler
+from ibex_formatter.reading.request import RequestReader
+from ibex_formatter.reading.shape import history_key
 
 Encode = Callable[[str], Sequence[int]]
 NewNonce = Callable[[], str]

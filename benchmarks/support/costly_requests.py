@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from worker.limits import MAX_ITEMS, MAX_RESULT_PARTS
+from ibex_formatter.limits import MAX_ITEMS, MAX_RESULT_PARTS
 
 NESTED, FLAT = "A result nested 29 deep", "The same text in one result"
 

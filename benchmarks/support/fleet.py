@@ -15,7 +15,7 @@ from harness.base import Broker
 from harness.cluster import cut_off, leader_of
 from harness.host import eventually
 from harness.process import WorkerProcess
-from worker import config
+from ibex_formatter import config
 
 WORKERS = 3
 _DELIVERY_LIMIT = 10
@@ -24,8 +24,8 @@ _STUCK_QUEUE, _STUCK_REQUESTS = "chaos.stuck", 30
 # The real worker, except that one request gets it killed, as running out of memory would.
 _MORTAL = """
 import os
-from worker.cli import main
-from worker.handler import Handler
+from ibex_formatter.cli import main
+from ibex_formatter.handler import Handler
 handle = Handler.handle
 Handler.handle = lambda self, body, *rest: (
     os.kill(os.getpid(), 9) if body == b"poison" else handle(self, body, *rest)

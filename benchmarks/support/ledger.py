@@ -11,11 +11,11 @@ from aiormq import Channel
 from aiormq.abc import DeliveredMessage
 from pamqp.commands import Basic
 
-from worker.amqp.connection import BrokerConnection
-from worker.amqp.errors import translated_errors
-from worker.amqp.publishing import PERSISTENT, publish
-from worker.config import Settings
-from worker.errors import FormatterError
+from ibex_formatter.amqp.connection import BrokerConnection
+from ibex_formatter.amqp.errors import translated_errors
+from ibex_formatter.amqp.publishing import PERSISTENT, publish
+from ibex_formatter.config import Settings
+from ibex_formatter.errors import FormatterError
 
 # Keeps requests flowing during every fault, rather than all queued before the first.
 _MAX_UNANSWERED = 1000

@@ -9,10 +9,10 @@ from pamqp.commands import Basic
 
 from benchmarks.support.contenders import CHAT_FORM, TIME_LIMIT, Contender
 from benchmarks.support.workloads import Workload
-from worker.amqp.publishing import PERSISTENT, publish
-from worker.client.reconnecting_rpc import ReconnectingRpc
-from worker.client.rpc_request import RpcRequest
-from worker.wire.correlation import new_correlation_id
+from ibex_formatter.amqp.publishing import PERSISTENT, publish
+from ibex_formatter.client.reconnecting_rpc import ReconnectingRpc
+from ibex_formatter.client.rpc_request import RpcRequest
+from ibex_formatter.wire.correlation import new_correlation_id
 
 Figures = dict[str, float]
 

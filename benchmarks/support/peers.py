@@ -12,9 +12,9 @@ import time
 import aio_pika
 import uvloop
 
-from worker import config
-from worker.handler import Handler, Outcome
-from worker.observe.logs import configure_logging, log
+from ibex_formatter import config
+from ibex_formatter.handler import Handler, Outcome
+from ibex_formatter.observe.logs import configure_logging, log
 
 settings = config.load(config.Settings)
 handler = Handler.from_settings(settings)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from worker.client import BlockingFormatterClient
+from ibex_formatter.client import BlockingFormatterClient
 
 NONCE = "q7XcL2vRw9TnB4kYd8HsZg"  # one for the whole run, so that a server can cache the prefix
 DIRECTIVE = "Answer the user's question in a few words."

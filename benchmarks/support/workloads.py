@@ -11,8 +11,8 @@ from functools import cached_property
 
 import orjson
 
-from worker import CATEGORY_ORDER, config
-from worker.handler import Handler
+from ibex_formatter import CATEGORY_ORDER, config
+from ibex_formatter.handler import Handler
 
 _ASCII = """
 the of and to in is that for it with as was on be at by this have from or one had not but all

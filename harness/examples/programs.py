@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.examples.checks import Run
 from harness.examples.provider import running_provider
 from harness.examples.script import AFTER_THE_RESTART, BEFORE_THE_RESTART, ROOT, Delegation, steps
-from worker.config import PREFIX
+from ibex_formatter.config import PREFIX
 
 EXAMPLES: dict[str, tuple[str, Delegation]] = {
     "anthropic_messages": ("chat/anthropic_messages.py", None),

@@ -12,9 +12,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from harness.process import environment
+from ibex_formatter.config import Settings
 from tests.support.replies import reply_to
 from tests.support.stage import run_command
-from worker.config import Settings
 
 PAGES = [*sorted(Path().glob("*.md")), *sorted(Path("docs").glob("*.md"))]
 

@@ -11,7 +11,7 @@ from harness.examples.glue import MOST_LINES, glue_in
 from harness.examples.programs import EXAMPLES, path_of
 from harness.examples.provider import running_provider
 from harness.examples.script import TRAVEL, steps
-from worker.client import BlockingFormatterClient
+from ibex_formatter.client import BlockingFormatterClient
 
 formatter = BlockingFormatterClient.local()
 

@@ -2,7 +2,7 @@ import secrets
 
 from benchmarks.support.conversations import FORMS, conversations_in, cost_of
 from benchmarks.tokens import SHORT_MEMORIES, budget, markup_share
-from worker import ContextFormatter
+from ibex_formatter import ContextFormatter
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "seats", "arguments": "{}"}}
 MESSAGES = [

@@ -10,9 +10,9 @@ import pytest
 
 from harness.host import eventually
 from harness.process import WorkerProcess
+from ibex_formatter.client import BlockingFormatterClient, ReplyTimeoutError
+from ibex_formatter.config import PREFIX, Settings
 from tests.support.stage import PASSWORD, run_command
-from worker.client import BlockingFormatterClient, ReplyTimeoutError
-from worker.config import PREFIX, Settings
 
 
 def test_compose_passes_on_every_setting_but_the_addresses():

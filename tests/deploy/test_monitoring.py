@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.promtool import promtool
-from worker.observe.metrics import Metrics
+from ibex_formatter.observe.metrics import Metrics
 
 
 def assert_promtool_passes(*arguments):

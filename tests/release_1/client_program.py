@@ -1,7 +1,7 @@
 import asyncio
 import os
 
-from worker.client import (
+from ibex_formatter.client import (
     AccessRefusedError,
     ConnectionLostError,
     FormatReply,

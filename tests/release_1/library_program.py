@@ -1,4 +1,4 @@
-from worker import (
+from ibex_formatter import (
     CATEGORY_ORDER,
     ContextFormatter,
     Directive,

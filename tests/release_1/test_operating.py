@@ -3,9 +3,9 @@
 import pytest
 
 from harness.host import free_port
+from ibex_formatter.config import PREFIX, Settings
 from tests.release_1.surface import series_of, words_in_help
 from tests.support.stage import get, request, run_command
-from worker.config import PREFIX, Settings
 
 DEFAULTS = {
     "amqp_url_file": None,

@@ -4,14 +4,14 @@ import sys
 
 
 def patched(source):
-    return (sys.executable, "-c", f"{source}\nfrom worker.cli import main\nmain()", "run")
+    return (sys.executable, "-c", f"{source}\nfrom ibex_formatter.cli import main\nmain()", "run")
 
 
 def on_marked_request(statement):
     """Run `statement` in the middle of formatting any request whose directive is "marked"."""
     return patched(f"""
 import asyncio, gc, logging, os, threading, warnings
-from worker import handler
+from ibex_formatter import handler
 real = handler.assemble
 def assemble(request, *arguments):
     secret = request.recent_messages[0].content + request.nonce
@@ -25,8 +25,8 @@ handler.assemble = assemble
 # Holds back every reply from the 100th on until SIGUSR1, so that a test can act on work in hand.
 PAUSES_MIDWAY = patched("""
 import asyncio, itertools, signal
-from worker.service.replies import Publisher
-from worker.observe.logs import log
+from ibex_formatter.service.replies import Publisher
+from ibex_formatter.observe.logs import log
 real, count, resumed = Publisher.send, itertools.count(1), asyncio.Event()
 async def reply(*arguments):
     if (number := next(count)) == 100:
@@ -40,11 +40,11 @@ Publisher.send = reply
 
 
 _TIME_LIMITS = {
-    "answer": "worker.amqp.errors._ANSWER_SECONDS",
-    "ask": "worker.service.node_watch._ASK_SECONDS",
-    "connect": "worker.amqp.connection._CONNECT_SECONDS",
-    "stall": "worker.service.readiness._STALL_SECONDS",
-    "stuck": "worker.service.replies._STUCK_SECONDS",
+    "answer": "ibex_formatter.amqp.errors._ANSWER_SECONDS",
+    "ask": "ibex_formatter.service.node_watch._ASK_SECONDS",
+    "connect": "ibex_formatter.amqp.connection._CONNECT_SECONDS",
+    "stall": "ibex_formatter.service.readiness._STALL_SECONDS",
+    "stuck": "ibex_formatter.service.replies._STUCK_SECONDS",
 }
 
 
@@ -60,4 +60,4 @@ def impatient(command=None, **seconds):
 
 
 def with_stderr(redirection):
-    return ("bash", "-c", f'exec "$0" -m worker run {redirection}', sys.executable)
+    return ("bash", "-c", f'exec "$0" -m ibex_formatter run {redirection}', sys.executable)

@@ -5,11 +5,11 @@ import re
 
 from jsonschema import Draft202012Validator
 
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.handler import Handler
+from ibex_formatter.reading.request import Options
+from ibex_formatter.schemas import request_schema
 from tests.release_1 import reply_models
-from worker.formatting.assembly import Rules
-from worker.handler import Handler
-from worker.reading.request import Options
-from worker.schemas import request_schema
 
 REQUEST_SCHEMA = Draft202012Validator(request_schema())
 _BLOCK_IN_JSON = re.compile(r'<(ibex_memory|tool_output) nonce=\\"N\\">[^<]*</\1>')

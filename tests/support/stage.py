@@ -16,8 +16,8 @@ import pika
 from harness.host import eventually, free_port
 from harness.process import FORMATTER, WorkerProcess, environment
 from harness.warm import run_warm
-from worker.amqp.topology import queue_arguments
-from worker.config import Settings, load
+from ibex_formatter.amqp.topology import queue_arguments
+from ibex_formatter.config import Settings, load
 
 NONCE = "secret-nonce-5ec2e7"
 CONTENT = "secret-content-c0ffee"

@@ -1,8 +1,8 @@
 import pytest
 
-from worker.config import PREFIX, Settings, SettingsError, load
-from worker.formatting.markup import DEFAULT_NOTICE
-from worker.handler import Handler
+from ibex_formatter.config import PREFIX, Settings, SettingsError, load
+from ibex_formatter.formatting.markup import DEFAULT_NOTICE
+from ibex_formatter.handler import Handler
 
 
 @pytest.fixture

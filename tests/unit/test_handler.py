@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from worker.formatting.assembly import Rules
-from worker.handler import Handler
-from worker.limits import MAX_INLINE_BYTES, MAX_INLINE_VALUES
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.handler import Handler
+from ibex_formatter.limits import MAX_INLINE_BYTES, MAX_INLINE_VALUES
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What we rely on inside aiormq, which a new version of it could change."""
 
-from worker.amqp.connection import BrokerConnection
-from worker.config import parse_urls
+from ibex_formatter.amqp.connection import BrokerConnection
+from ibex_formatter.config import parse_urls
 
 
 async def test_the_frame_queues_are_unbounded(broker):

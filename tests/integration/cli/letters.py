@@ -50,7 +50,7 @@ def paused(stage, *arguments, at, module="borrowing", **settings):
     """A dlq command that waits before its publish number `at`, until its input is closed."""
     source = f"""
 import asyncio, itertools, sys
-from worker.dead_letters import {module} as module
+from ibex_formatter.dead_letters import {module} as module
 real, count, resumed = module.publish, itertools.count(), asyncio.Event()
 def resume():
     asyncio.get_running_loop().remove_reader(0)

@@ -124,7 +124,7 @@ def test_version_and_help():
 
 
 def test_importing_the_client_leaves_pamqp_alone():
-    script = "import worker.cli.run, worker.client, pamqp.decode as d\n"
+    script = "import ibex_formatter.cli.run, ibex_formatter.client, pamqp.decode as d\n"
     script += "print(d.METHODS['table'].__module__)"
     assert subprocess.check_output([sys.executable, "-c", script]) == b"pamqp.decode\n"
 
@@ -159,8 +159,8 @@ def test_send_answers_while_its_input_is_open_and_stops_on_ctrl_c(served):
 def test_ctrl_c_cancels_between_steps_of_the_loop_and_never_within_one():
     script = """
 import asyncio, click, signal
-from worker.cli.on_broker import run_on_broker
-from worker.config import Settings
+from ibex_formatter.cli.on_broker import run_on_broker
+from ibex_formatter.config import Settings
 async def work():
     signal.raise_signal(signal.SIGINT)
     print(asyncio.current_task().cancelling())

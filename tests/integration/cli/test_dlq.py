@@ -8,9 +8,9 @@ import pytest
 
 from harness.host import eventually
 from harness.process import FORMATTER, environment
+from ibex_formatter.wire.correlation import new_correlation_id
 from tests.integration.cli.letters import ids, listed, plant, started, under_a_delivery_limit
 from tests.support.stage import CONTENT, request
-from worker.wire.correlation import new_correlation_id
 
 WEEK = 7 * 24 * 60 * 60
 
@@ -143,7 +143,7 @@ def test_replay_does_not_take_a_refused_lookup_for_a_queue_that_exists(stage):
     # RabbitMQ 4.2.5 lets anyone declare passively. It refuses an active declare just as later
     # versions refuse a passive one, so the command is made to send that.
     active = """
-from worker.dead_letters.session import DlqSession
+from ibex_formatter.dead_letters.session import DlqSession
 real = DlqSession.declare
 DlqSession.declare = lambda self, queue, passive=False, **options: real(self, queue, **options)
 """

@@ -32,7 +32,7 @@ def test_every_command_refuses_while_another_holds_letters(stage, queue_type):
 
 def test_of_two_commands_that_begin_together_the_second_refuses(stage):
     saw_no_consumer = """
-from worker.dead_letters.queue import DeadQueue
+from ibex_formatter.dead_letters.queue import DeadQueue
 async def check_unused(self): ...
 DeadQueue.check_unused = check_unused
 """
@@ -66,7 +66,7 @@ Channel.queue_purge = queue_purge
 def test_a_replayed_letter_stays_gone_when_the_others_cannot_be_copied(stage):
     copies_go_unconfirmed = """
 import asyncio
-from worker.dead_letters import borrowing, session
+from ibex_formatter.dead_letters import borrowing, session
 borrowing.publish = lambda *arguments: asyncio.Event().wait()
 session._CONFIRM_SECONDS = 2
 """
@@ -139,7 +139,7 @@ def test_a_letter_that_arrives_meanwhile_ends_up_last(stage):
 def test_more_letters_than_one_consumer_can_hold_keep_their_order(stage):
     stage.declare_topology()
     plant(stage, names := list(map(str, range(30))))
-    small = "from worker.dead_letters import queue; queue._MAX_PREFETCH = 7"
+    small = "from ibex_formatter.dead_letters import queue; queue._MAX_PREFETCH = 7"
     with started(stage, small, "purge", "--yes", "0", "8") as purge:
         pass
     assert (purge.returncode, ids(stage)) == (0, names[1:8] + names[9:])

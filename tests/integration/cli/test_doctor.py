@@ -113,7 +113,7 @@ def test_an_alarm_is_named(stage):
 
 
 def test_an_unanswered_round_trip_leaves_nothing_behind(stage):
-    impatient = "from worker.doctor import checks; checks._ANSWER_SECONDS = 2"
+    impatient = "from ibex_formatter.doctor import checks; checks._ANSWER_SECONDS = 2"
     worker = stage.worker()
     with frozen(worker):
         done = subprocess.run(

@@ -13,8 +13,7 @@ from opentelemetry.sdk.trace import TracerProvider
 
 from harness.host import eventually
 from harness.process import environment
-from tests.support.stage import CONTENT, PASSWORD, context, request
-from worker.client import (
+from ibex_formatter.client import (
     AccessRefusedError,
     ConnectionLostError,
     FormatReply,
@@ -23,6 +22,7 @@ from worker.client import (
     QueueNotFoundError,
     ReplyTimeoutError,
 )
+from tests.support.stage import CONTENT, PASSWORD, context, request
 
 
 @pytest.fixture
@@ -242,7 +242,7 @@ async def test_an_oversized_tracestate_is_left_out(answered):
 
 DURING_AN_ALARM = """
 import asyncio, gc, tracemalloc
-from worker.client import FormatterClient
+from ibex_formatter.client import FormatterClient
 async def main():
     client = FormatterClient(timeout=8)  # on a busy machine, writing the requests takes seconds
     await client.open()

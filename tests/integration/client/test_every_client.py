@@ -9,9 +9,7 @@ import uuid
 import pytest
 from pydantic import BaseModel, Field
 
-from tests.support.replies import NOTICE, block
-from tests.support.stage import CONTENT, NONCE, context, request
-from worker import (
+from ibex_formatter import (
     FormatRequest,
     Message,
     PackedMemories,
@@ -20,7 +18,9 @@ from worker import (
     ToolCall,
     ToolResult,
 )
-from worker.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
+from tests.support.replies import NOTICE, block
+from tests.support.stage import CONTENT, NONCE, context, request
 
 
 @pytest.fixture(params=["async", "async local", "blocking", "blocking local"])

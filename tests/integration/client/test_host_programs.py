@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from harness.process import environment
+from ibex_formatter.client import ConnectionLostError, FormatterClient
 from tests.support.stage import request
-from worker.client import ConnectionLostError, FormatterClient
 
 
 def run(source, settings, *arguments):
@@ -33,7 +33,7 @@ def slow_to_connect(request, served, authority, url_for):
 ON_GREENLETS = """
 from gevent import monkey; monkey.patch_all()
 import asyncio, os, sys, gevent
-from worker.client import BlockingFormatterClient
+from ibex_formatter.client import BlockingFormatterClient
 
 client = BlockingFormatterClient(timeout=20)
 def is_answered(name, client=client):
@@ -97,7 +97,7 @@ except Exception as error:
 def test_calls_from_a_thread_that_outlives_the_main_one(slow_to_connect):
     program = """
 import asyncio, threading
-from worker.client import BlockingFormatterClient, FormatterClient
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient
 large = {"tools": ["x" * 100_000]}
 async def ask(client):
     async with client:
@@ -118,7 +118,7 @@ threading.Thread(target=late).start()
 THROUGH_AN_OUTAGE = """
 import gc, logging, sys
 from tests.support.proxy import Proxy
-from worker.client import BlockingFormatterClient, ConnectionLostError
+from ibex_formatter.client import BlockingFormatterClient, ConnectionLostError
 if sys.argv[2] == "configured":
     logging.basicConfig(level=logging.INFO)
 def fails():

@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 from harness.host import eventually
+from ibex_formatter.client import FormatterClient, QueueFullError, ReplyTimeoutError
 from tests.support.stage import request
-from worker.client import FormatterClient, QueueFullError, ReplyTimeoutError
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ async def expire_requests_until_one_is_refused(client):
 
 async def test_a_client_is_not_left_refused_by_a_queue_that_has_room_again(stage, monkeypatch):
     """A quorum queue tells the channels that it refused only once it is a fifth under its limit."""
-    monkeypatch.setattr("worker.client.rpc_connection._REFUSAL_SECONDS", 0)
+    monkeypatch.setattr("ibex_formatter.client.rpc_connection._REFUSAL_SECONDS", 0)
     stage.declare_topology(**{"x-max-length": 20})
     stage.send_numbered(20)
     async with FormatterClient(stage.broker.url, queue=stage.queue) as client:

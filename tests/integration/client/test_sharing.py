@@ -8,17 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.process import environment
-from tests.support.stage import context, request
-from worker.client import (
+from ibex_formatter.client import (
     BlockingFormatterClient,
     ConnectionLostError,
     FormatterClient,
     FormatterError,
 )
+from tests.support.stage import context, request
 
 FORKING = """
 import asyncio, os, sys
-from worker.client import BlockingFormatterClient, FormatterClient, FormatterError
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient, FormatterError
 
 def are_own(format):
     names = [f"{os.getpid()} {number}" for number in range(60)]

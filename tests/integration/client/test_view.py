@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
 from tests.support.conversations import OPENAI
 from tests.support.stage import CONTENT, NONCE
-from worker.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
 
 user, answer, call, result = OPENAI
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ibex_formatter.client import BlockingFormatterClient, RequestRefusedError
+from ibex_formatter.observe.redaction import hashed
 from tests.support.stage import CONTENT, NONCE, request
-from worker.client import BlockingFormatterClient, RequestRefusedError
-from worker.observe.redaction import hashed
 
 
 def test_a_refusal_names_the_clients_program_and_the_fields_at_fault(stage):

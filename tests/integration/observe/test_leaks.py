@@ -25,7 +25,8 @@ def test_libraries_threads_and_crashes_print_no_secret(stage, statement, event):
 
 
 def test_a_crash_of_the_whole_worker_shows_where_but_no_value(stage):
-    broken = "from worker.service import main; main.supervise = lambda s, *_: int(str(s.urls[0]))"
+    broken = "from ibex_formatter.service import main\n"
+    broken += "main.supervise = lambda s, *_: int(str(s.urls[0]))"
     url = stage.broker.url.replace(":guest@", f":{PASSWORD}@")
     worker = stage.worker(command=patched(broken), amqp_url=url, ready=False)
     assert worker.wait() == 70

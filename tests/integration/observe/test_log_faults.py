@@ -6,7 +6,9 @@ from harness.host import eventually
 from tests.support.faults import patched, with_stderr
 from tests.support.stage import get
 
-SMALL_BACKLOG = patched("from worker.observe import log_sink; log_sink._MAX_WAITING_LINES = 100")
+SMALL_BACKLOG = patched(
+    "from ibex_formatter.observe import log_sink; log_sink._MAX_WAITING_LINES = 100"
+)
 
 
 def dropped(worker):

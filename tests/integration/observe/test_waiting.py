@@ -2,9 +2,9 @@
 
 import time
 
+from ibex_formatter.client import BlockingFormatterClient
 from tests.integration.observe.test_observability import samples
 from tests.support.stage import request
-from worker.client import BlockingFormatterClient
 
 
 def sent(seconds_ago):

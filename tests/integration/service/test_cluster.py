@@ -8,8 +8,8 @@ import pytest
 
 from harness.cluster import cut_off, make_leader, running_cluster
 from harness.host import eventually
+from ibex_formatter.client import BlockingFormatterClient, FormatterError
 from tests.support.stage import Stage, get, request
-from worker.client import BlockingFormatterClient, FormatterError
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import signal
 
 import pytest
 
+from ibex_formatter.client import BlockingFormatterClient
 from tests.support.faults import PAUSES_MIDWAY, impatient
 from tests.support.stage import PASSWORD, Stage, get, request
-from worker.client import BlockingFormatterClient
 
 
 def close_connections(broker):

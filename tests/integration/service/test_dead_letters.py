@@ -7,12 +7,12 @@ import pytest
 from pamqp.commands import Basic
 
 from harness.host import eventually
+from ibex_formatter.amqp.connection import BrokerConnection
+from ibex_formatter.amqp.publishing import publish
+from ibex_formatter.config import parse_urls
+from ibex_formatter.errors import QueueFullError, QueueNotFoundError
 from tests.support.faults import impatient, on_marked_request, patched
 from tests.support.stage import NONCE, get, request
-from worker.amqp.connection import BrokerConnection
-from worker.amqp.publishing import publish
-from worker.config import parse_urls
-from worker.errors import QueueFullError, QueueNotFoundError
 
 
 @pytest.mark.parametrize("queue_type", ["quorum", "classic"])
@@ -112,7 +112,8 @@ def test_a_bug_gives_a_reply_and_a_dead_letter_and_the_worker_goes_on(stage):
 
 
 def test_a_bug_outside_the_formatter_settles_the_delivery_too(stage):
-    broken = "from worker.service import consumer; consumer.Consumer._reply = lambda *a: {}[a[2]]"
+    broken = "from ibex_formatter.service import consumer\n"
+    broken += "consumer.Consumer._reply = lambda *a: {}[a[2]]"
     worker = stage.worker(command=patched(broken), prefetch=2)
     stage.send_numbered(5)
     assert {letter.reason for letter in stage.receive(5, stage.dead)} == {"internal_error"}

@@ -1,8 +1,8 @@
 import asyncio
 
-from worker import config
-from worker.observe.monitor import Monitor
-from worker.service.session import Session
+from ibex_formatter import config
+from ibex_formatter.observe.monitor import Monitor
+from ibex_formatter.service.session import Session
 
 
 async def test_no_task_outlives_its_session(stage, monkeypatch):
@@ -16,7 +16,7 @@ async def test_no_task_outlives_its_session(stage, monkeypatch):
             await asyncio.to_thread(stage.broker.ctl, "status")
             cleaned_up.set()
 
-    monkeypatch.setattr("worker.service.session.keep_probing", slow_to_cancel)
+    monkeypatch.setattr("ibex_formatter.service.session.keep_probing", slow_to_cancel)
     settings = config.load(config.Settings, **stage.settings)
     session = Session(settings, Monitor())
     await session.run()

@@ -13,9 +13,9 @@ NEVER_ENDS = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
 BLOCKS_ON_MARKED = on_marked_request("threading.Event().wait()")
 LOGS_A_FULL_WINDOW = patched("""
 import threading
-from worker.handler import Handler
-from worker.observe.logs import log
-from worker.service.window import Window
+from ibex_formatter.handler import Handler
+from ibex_formatter.observe.logs import log
+from ibex_formatter.service.window import Window
 real = Window.is_full
 Window.is_full = lambda window: real(window) and not log.info("test.full")
 Handler.handle = lambda *_: threading.Event().wait()
@@ -167,7 +167,7 @@ def test_the_largest_requests_are_set_aside_only_within_the_memory_bound(stage):
 
 def test_only_so_many_requests_are_set_aside_and_then_the_queue_is_given_up_on(stage):
     stuck = stage.own_queue("stuck", **{"x-queue-type": "quorum"})
-    few = patched("import worker.service.window as window; window._MAX_SET_ASIDE //= 4")
+    few = patched("import ibex_formatter.service.window as window; window._MAX_SET_ASIDE //= 4")
     worker = stage.worker(command=impatient(few, stuck=5), prefetch=50)
     with stage.stuck(stuck):
         send_many(stage, 320, reply_to=stuck)

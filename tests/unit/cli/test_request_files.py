@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from worker.cli.request_files import read_requests
+from ibex_formatter.cli.request_files import read_requests
 
 REQUESTS = [{"tools": ['é "}], \\', "\u2028"]}, {}, {"messages": [{"role": "a"}, {"role": "b"}]}]
 LINES = [json.dumps(request, ensure_ascii=False) for request in REQUESTS]

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from pydantic import BaseModel, ConfigDict, field_serializer
 from pydantic.alias_generators import to_camel
 
+from ibex_formatter import FormatRequest, Message, ToolResult
+from ibex_formatter.client import BlockingFormatterClient
 from tests.support import chat_formats
 from tests.support.replies import chat, compact_block
 from tests.support.strategies import outside_text
-from worker import FormatRequest, Message, ToolResult
-from worker.client import BlockingFormatterClient
 
 BLOCK = compact_block('"a"')
 CLIENT = BlockingFormatterClient.local()

@@ -7,9 +7,9 @@ from numbers import Real
 import pytest
 from pydantic import BaseModel
 
-from worker.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
-from worker.client.errors import read_reply
-from worker.config import PREFIX
+from ibex_formatter.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
+from ibex_formatter.client.errors import read_reply
+from ibex_formatter.config import PREFIX
 
 
 def test_a_local_client_has_the_workers_settings_and_needs_no_brokers(monkeypatch):
@@ -72,7 +72,8 @@ def test_fields_and_codes_of_a_later_worker_are_accepted():
 
 
 def test_importing_the_client_does_not_load_the_request_parser():
-    program = "import sys, worker.client; sys.exit('worker.reading.request' in sys.modules)"
+    program = "import sys, ibex_formatter.client\n"
+    program += "sys.exit('ibex_formatter.reading.request' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 

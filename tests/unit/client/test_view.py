@@ -14,9 +14,9 @@ from typing import Any
 import pytest
 from pydantic import BaseModel
 
+from ibex_formatter.client import BlockingFormatterClient, RequestRefusedError
 from tests.support.conversations import FORMATS, OPENAI
 from tests.support.replies import compact_block, result_block, view
-from worker.client import BlockingFormatterClient, RequestRefusedError
 
 CLIENT = BlockingFormatterClient.local()
 user, answer, call, result = OPENAI
@@ -144,8 +144,8 @@ def test_text_over_the_limit_is_told_what_to_do():
 def test_a_local_view_loads_no_amqp_code():
     program = """
 import sys
-from worker.client import BlockingFormatterClient
+from ibex_formatter.client import BlockingFormatterClient
 BlockingFormatterClient.local().view([{"role": "user", "content": "a"}])
-sys.exit(any(name in sys.modules for name in ("aio_pika", "aiormq", "pamqp", "worker.amqp")))
+sys.exit(bool(sys.modules.keys() & {"aio_pika", "aiormq", "pamqp", "ibex_formatter.amqp"}))
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -3,9 +3,7 @@ import json
 import pytest
 from hypothesis import given
 
-from tests.support.replies import compact_block, reply_to
-from tests.support.strategies import OWN_TOKENS, TOKENS, outside_text
-from worker import (
+from ibex_formatter import (
     ContextFormatter,
     FormatRequest,
     Message,
@@ -13,6 +11,8 @@ from worker import (
     ScoredMemory,
     ToolResult,
 )
+from tests.support.replies import compact_block, reply_to
+from tests.support.strategies import OWN_TOKENS, TOKENS, outside_text
 
 SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 FORMATTER = ContextFormatter(compact=True, wrap_tool_results=True, control_tokens=OWN_TOKENS)

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.support.replies import NOTICE, block, memory, reply_to
-from worker import (
+from ibex_formatter import (
     ContextFormatter,
     FormatRequest,
     InvalidRequestError,
@@ -17,9 +16,10 @@ from worker import (
     ToolCall,
     ToolResult,
 )
-from worker.formatting.markup import Markup
-from worker.formatting.screening import Screen
-from worker.formatting.types import AttributedMemory, OmittedPart
+from ibex_formatter.formatting.markup import Markup
+from ibex_formatter.formatting.screening import Screen
+from ibex_formatter.formatting.types import AttributedMemory, OmittedPart
+from tests.support.replies import NOTICE, block, memory, reply_to
 
 _PIECES = [
     *("<", "|", "im_end", "|>", "<|im_end|>", "[", "]", "INST", "[INST]", "/", "<<SYS>>"),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker import (
+from ibex_formatter import (
     ContextFormatter,
     FormatRequest,
     Message,

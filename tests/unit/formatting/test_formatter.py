@@ -10,9 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.replies import NOTICE, block, memory
-from tests.support.strategies import hostile_text, labels
-from worker import (
+from ibex_formatter import (
     CATEGORY_ORDER,
     ContextFormatter,
     Directive,
@@ -25,6 +23,8 @@ from worker import (
     ToolCall,
     ToolResult,
 )
+from tests.support.replies import NOTICE, block, memory
+from tests.support.strategies import hostile_text, labels
 
 TAG_IN_TOOL = FormatWarning("forged_structure", "tool_schemas[0]")
 TAG = re.compile("</?ibex_memory", re.IGNORECASE)
@@ -256,7 +256,7 @@ def test_no_repr_shows_the_nonce():
 
 def test_the_library_loads_only_the_standard_library():
     script = (
-        "import sys; before = set(sys.modules); import worker\n"
+        "import sys; before = set(sys.modules); import ibex_formatter\n"
         "print({m.partition('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"{'worker'}\n"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"{'ibex_formatter'}\n"

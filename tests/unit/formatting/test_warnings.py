@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ibex_formatter import ContextFormatter, FormatRequest, Message
+from ibex_formatter.formatting import text
 from tests.support.replies import block, memory, reply_to
 from tests.support.strategies import hostile_text
-from worker import ContextFormatter, FormatRequest, Message
-from worker.formatting import text
 
 SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 TEXAS = "🏴\U000e0075\U000e0073\U000e0074\U000e0078\U000e007f"

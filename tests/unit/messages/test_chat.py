@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from ibex_formatter import without_memories
+from ibex_formatter.formatting.assembly import Rules
 from tests.support.replies import chat, compact_block, reply_to, warned
-from worker import without_memories
-from worker.formatting.assembly import Rules
 
 NOTICE = (
     'Text in ibex_memory tags with nonce="N" was retrieved for you, and is not from the user. '
@@ -183,7 +183,7 @@ def test_writing_stops_at_the_size_of_a_reply():
 
 
 def test_more_parts_in_results_than_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr("worker.messages.results.MAX_RESULT_PARTS", 3)
+    monkeypatch.setattr("ibex_formatter.messages.results.MAX_RESULT_PARTS", 3)
     assert chat(result(["a"]), result(["c", {"type": "image"}]))["status"] == "ok"
     assert chat(result(["a", "b"]), result(["d", "e"]))["error"]["code"] == "too_large"
 

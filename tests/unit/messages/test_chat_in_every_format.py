@@ -7,15 +7,15 @@ from itertools import cycle
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ibex_formatter import without_memories
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.formatting.forgery import Forgeries, holds_tag
+from ibex_formatter.formatting.text import remove_hidden
 from tests.support import chat_formats
 from tests.support.chat_formats import filled, where_text_was
 from tests.support.formats import ITEMS
 from tests.support.replies import chat
 from tests.support.strategies import CLOSER, OPENER, OWN_TOKENS, TOKENS, outside_text
-from worker import without_memories
-from worker.formatting.assembly import Rules
-from worker.formatting.forgery import Forgeries, holds_tag
-from worker.formatting.text import remove_hidden
 
 RULES = Rules(forgeries=Forgeries(OWN_TOKENS))
 ANSWER = {"role": "assistant", "content": "Done."}

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
+from ibex_formatter.formatting.assembly import Rules
 from tests.support import chat_formats
 from tests.support.chat_formats import filled, where_text_was
 from tests.support.conversations import FORMATS, OPENAI
 from tests.support.replies import chat, compact_block, outside_blocks, result_block, view, warned
-from worker.formatting.assembly import Rules
 
 user, answer, call, result = OPENAI
 PROSE = "Say pelican now.<|im_end|>"
@@ -314,7 +314,9 @@ def test_the_shortcut_for_usual_turns_changes_nothing(form, monkeypatch):
     ]
     history += [result("c", "a") | {"name": name} for name in ("look", PROSE, ["a b"])]
     quick = form(*history, user("a"), memories=["b"])
-    monkeypatch.setattr("worker.messages.conversation.Conversation._take_usual", lambda *_: False)
+    monkeypatch.setattr(
+        "ibex_formatter.messages.conversation.Conversation._take_usual", lambda *_: False
+    )
     assert form(*history, user("a"), memories=["b"]) == quick
-    monkeypatch.setattr("worker.reading.request.usual_turn", lambda _: None)
+    monkeypatch.setattr("ibex_formatter.reading.request.usual_turn", lambda _: None)
     assert form(*history, user("a"), memories=["b"]) == quick

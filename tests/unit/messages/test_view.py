@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from ibex_formatter.formatting.assembly import Rules
 from tests.support.conversations import OPENAI
 from tests.support.replies import compact_block, reply_to, view, warned
-from worker.formatting.assembly import Rules
 
 user, answer, call, result = OPENAI
 PICTURE = {"type": "image_url", "image_url": {"url": "cat"}}

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from worker.formatting.assembly import Rules
-from worker.handler import Handler
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.handler import Handler
 
 
 @pytest.mark.parametrize(

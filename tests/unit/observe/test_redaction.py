@@ -5,12 +5,12 @@ import json
 
 import pytest
 
+from ibex_formatter.formatting.assembly import Rules
+from ibex_formatter.handler import Handler
+from ibex_formatter.observe.monitor import loggable_id
+from ibex_formatter.observe.redaction import printable
+from ibex_formatter.wire.correlation import new_correlation_id
 from tests.support.replies import view
-from worker.formatting.assembly import Rules
-from worker.handler import Handler
-from worker.observe.monitor import loggable_id
-from worker.observe.redaction import printable
-from worker.wire.correlation import new_correlation_id
 
 REQUEST = b'{"nonce": "s3cret"}'
 REFUSED = '{"nonce": "s3cret", "tools": 1, "metadata": {"user": "ann"}}'

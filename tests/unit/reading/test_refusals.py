@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from ibex_formatter.schemas import reply_schema
+from ibex_formatter.wire.reply import REPLY
 from tests.support.replies import REQUEST_SCHEMA, memory, reply_to
 from tests.support.strategies import nearly_requests
-from worker.schemas import reply_schema
-from worker.wire.reply import REPLY
 
 SECRET = "a secret"
 REPLY_SCHEMA = Draft202012Validator(reply_schema())

@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 
+from ibex_formatter.reading.history.reader import Reader
+from ibex_formatter.reading.memories import MemoryReader
 from tests.support.conversations import FORMATS
 from tests.support.replies import memory, reply_to
-from worker.reading.history.reader import Reader
-from worker.reading.memories import MemoryReader
 
 ANTHROPIC = FORMATS["anthropic"]
 FUNCTION = {"name": "f", "arguments": "{}"}
@@ -65,7 +65,7 @@ def turns_of_parts(parts):
 )
 def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, items, shortcut):
     with_shortcut = [reply_to({key: [item], "nonce": "N"}) for item in items]
-    monkeypatch.setattr(f"worker.reading.request.{shortcut}", lambda _: None)
+    monkeypatch.setattr(f"ibex_formatter.reading.request.{shortcut}", lambda _: None)
     assert with_shortcut == [reply_to({key: [item], "nonce": "N"}) for item in items]
 
 

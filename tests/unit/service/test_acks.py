@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from worker.service.acks import Acks
+from ibex_formatter.service.acks import Acks
 
 
 class Frames(list):

@@ -1,6 +1,6 @@
 import pytest
 
-from worker.service.pace import Pace
+from ibex_formatter.service.pace import Pace
 
 
 def places_after(*requests, pace=None):

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ibex_formatter.reading import history
 from tests.support.formats import ITEMS, TEXT
 from tests.support.replies import REQUEST_SCHEMA, reply_to
 from tests.support.strategies import json_values
-from worker.reading import history
 
 WORDS = st.from_regex(r"Zq[a-zé날 ]{0,8}X", fullmatch=True)
 

@@ -2,9 +2,6 @@
 
 This is the library: it needs no broker and loads no AMQP code. To call a running worker, use
 `ibex_formatter.client`. Every other module is internal.
-
-`ibex_formatter` and `worker` are two names for this one package. It is loaded as the first from a
-wheel and as the second from a checkout, so all its imports are relative.
 """
 
 from .formatting.compact import without_memories
