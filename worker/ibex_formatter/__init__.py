@@ -4,7 +4,6 @@ This is the library: it needs no broker and loads no AMQP code. To call a runnin
 `ibex_formatter.client`. Every other module is internal.
 """
 
-from .formatting.compact import without_memories
 from .formatting.formatter import ContextFormatter
 from .formatting.types import (
     CATEGORY_ORDER,
@@ -41,5 +40,4 @@ __all__ = [
     "SectionSpan",
     "ToolCall",
     "ToolResult",
-    "without_memories",
 ]

@@ -12,7 +12,6 @@ from .formatting.assembly import Rules, assemble
 from .formatting.forgery import Forgeries
 from .formatting.screening import OutOfRoomError, capped
 from .formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
-from .messages.chat import chat_of
 from .messages.view import view_of
 from .reading.known_fields import fields_at_fault
 from .reading.request import Request, RequestReader
@@ -77,12 +76,12 @@ class Handler:
             warnings: list[FormatWarning] = []
             metadata = _metadata_json(document, warnings)
             reader = RequestReader(document, self.rules.compact)
-            context, messages = self._format(reader)
+            context, view = self._format(reader)
             warnings += reader.warnings()
             if warnings or context.warnings:
                 pairs = [(found.code, found.path) for found in (*warnings, *context.warnings)]
                 warnings = list(starmap(FormatWarning, capped(pairs)))
-            answer = reply.write_context(context, warnings, metadata, messages)
+            answer = reply.write_context(context, warnings, metadata, view)
             if len(answer) > self.max_reply_bytes:
                 raise too_large("the reply", len(answer), self.max_reply_bytes)
             return Outcome(answer, context.nonce, context.memories_included, warnings)
@@ -103,16 +102,12 @@ class Handler:
             answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
         )
 
-    def _format(self, reader: RequestReader) -> tuple[FormattedContext, dict[str, bytes]]:
+    def _format(self, reader: RequestReader) -> tuple[FormattedContext, bytes | None]:
         request, room = reader.read(), self.max_reply_bytes
         try:
             if reader.options.view:
-                context, messages = view_of(request, self.rules, reader, room)
-                return context, {"view": messages}
-            if reader.options.chat:
-                context, messages = chat_of(request, self.rules, reader, room)
-                return context, {"chat": messages}
-            return assemble(request, self.rules, reader.path_as_sent, room), {}
+                return view_of(request, self.rules, reader, room)
+            return assemble(request, self.rules, reader.path_as_sent, room), None
         except InvalidRequestError as error:
             raise RefusalError.of("invalid_request", error.problems) from None
         except OutOfRoomError:

@@ -73,10 +73,6 @@ def _add_spellings_and_null(shape: dict[str, Any]) -> None:
 
 def reply_schema(ref_template: str = "#/$defs/{model}") -> dict[str, Any]:
     schema = REPLY.json_schema(ref_template=ref_template)
-    # A client accepts codes and names that it does not know, but a worker sends only these.
-    for model, name in [("FormatWarning", "code"), ("Error", "code"), ("SectionSpan", "name")]:
-        field = schema["$defs"][model]["properties"][name]
-        field |= field.pop("anyOf")[0]
     del schema["discriminator"]  # an OpenAPI keyword, which AsyncAPI defines otherwise
     return _DIALECT | {"title": "Reply"} | schema
 

@@ -28,8 +28,7 @@ class Report:
                 tell(f"{place}: {reply.error.code}: {problem}")
             return
         if not self._as_json:
-            messages = reply.view or reply.chat
-            text = messages.model_dump_json() if messages else reply.assembled_context
+            text = reply.view.model_dump_json() if reply.view else reply.assembled_context
             write_line((("---\n" if self.formatted else "") + text).encode())
             for warning in reply.warnings:
                 at = f" at {warning.path}" if warning.path else ""

@@ -35,8 +35,7 @@ def as_document(request: Mapping[str, Any] | FormatRequest) -> dict[str, Any]:
     """The request's fields. Its history is listed afresh, since a reply may return it."""
     if isinstance(request, FormatRequest):
         fields = {name: getattr(request, name) for name in attributes_of(request) or ()}
-        # Only options that are on are sent, since an older worker refuses one it does not know.
-        options: dict[str, object] = {name: True for name in _OPTIONS if fields.pop(name)}
+        options: dict[str, object] = {name: bool(fields.pop(name)) for name in _OPTIONS}
         if trusted := fields.pop("trusted_tools"):
             options["trusted_tools"] = [trusted] if isinstance(trusted, str) else trusted
         if isinstance(request.tool_schemas, str):

@@ -42,6 +42,6 @@ class RpcRequest:
             failure.correlation_id = self.correlation_id
             raise
         reply._correlation_id = self.correlation_id
-        if self.encoded and (returned := reply.view or reply.chat):
-            returned.messages[:] = self.encoded.restored(returned.messages)
+        if self.encoded and reply.view:
+            reply.view.messages[:] = self.encoded.restored(reply.view.messages)
         return reply

@@ -162,7 +162,7 @@ class Manifest:
 
     sections: tuple[SectionSpan, ...]
     memories: tuple[MemorySpan, ...]
-    notice: Span | None = field(default=None, compare=False)
+    notice: Span | None = None
 
 
 @dataclass(slots=True, frozen=True)

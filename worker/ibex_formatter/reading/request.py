@@ -26,11 +26,7 @@ from .lost_text import refuse_lost_text, unread
 from .shape import Id, Json, Shape, history_key, shown, validated
 from .usual_forms import usual_memory, usual_turn
 
-_NONCE_FOR_CHAT = (
-    "is required with chat, since it must last as long as the conversation;"
-    " make a random one for each conversation, and store it with the messages"
-)
-_ONE_FORM = "cannot be given with view; keep one of them"
+_NO_CHAT_FORM = "is not an option; set view instead, and store its state rather than its messages"
 
 # Each item, and each field that skips validation, is validated when it is read.
 _Items = Annotated[list[Any], Field(max_length=MAX_ITEMS)]
@@ -58,7 +54,6 @@ class Options(Shape):
     wrap_tool_results: bool = Field(False, description="Contain tool results as memories are.")
     compact: bool = Field(False, description="Write outside text as lines of JSON in few blocks.")
     view: bool = Field(False, description="Return the messages, contained, for one model call.")
-    chat: bool = Field(False, description="Return the messages, contained, to be stored.")
     trusted_tools: Annotated[list[str], Field(max_length=MAX_ITEMS)] = Field(
         [], description="Tools whose results are not contained. * stands for any text."
     )
@@ -122,12 +117,10 @@ class RequestReader:
         self.items = at.document[self.history_key] if request.recent_messages else []
         warned = len(at.warnings)
         plain.recent_messages = self._turns()
-        if options.view or options.chat:  # every part is returned, so none is omitted
+        if options.view:  # every part is returned, so none is omitted
             del at.warnings[warned:]
         plain.packed = PackedMemories(self._read_memories(request, options.memory_attributes))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
-        if options.chat and not request.nonce:
-            at.refuse(["nonce"], _NONCE_FOR_CHAT)
         for name in ("state", "forget"):
             if name in request.model_fields_set and not options.view:
                 at.refuse([name], "is only for a view; set options.view")
@@ -167,18 +160,20 @@ class RequestReader:
         return [turn for turns in by_item for turn in turns or ()]
 
     def _options(self, given: object) -> Options:
+        if type(given) is dict and "chat" in given:
+            if given["chat"]:
+                raise BadFieldsError([("chat", _NO_CHAT_FORM)])
+            given = {name: value for name, value in given.items() if name != "chat"}
         options = validated(Options, given)
         names = options.memory_attributes
         if not isinstance(names, list) or len(names) > memories.MAX_ATTRIBUTES:
             problem = f"must be a list of at most {memories.MAX_ATTRIBUTES} names"
             raise BadFieldsError([("memory_attributes", problem)])
-        is_compact = self._is_always_compact or options.compact or options.view or options.chat
+        is_compact = self._is_always_compact or options.compact or options.view
         check = partial(memories.check_attribute_name, is_compact=is_compact)
         self.at.each("memory_attributes", names, check)
-        forms = [name for name in ("view", "chat", "manifest") if getattr(options, name)]
-        if len(forms) > 1:
-            problem = f"cannot be given with {forms[0]}, which has no context"
-            raise BadFieldsError([(forms[1], problem if forms[1] == "manifest" else _ONE_FORM)])
+        if options.view and options.manifest:
+            raise BadFieldsError([("manifest", "cannot be given with view, which has no context")])
         patterns = [name for name in options.trusted_tools if "*" in name]
         if len(patterns) > MAX_TOOL_PATTERNS or any(len(pattern) > 256 for pattern in patterns):
             problem = f"may have {MAX_TOOL_PATTERNS} names with *, of up to 256 characters"

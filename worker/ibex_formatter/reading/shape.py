@@ -25,7 +25,7 @@ _SHORT_NAMES: Final = {
 _MEANT_BY = {"system": "directive", "instructions": "directive"} | dict.fromkeys(
     (
         *("harden", "manifest", "wrap_tool_results", "memory_attributes"),
-        *("compact", "chat", "view", "trusted_tools"),
+        *("compact", "view", "trusted_tools"),
     ),
     "options",
 )

@@ -25,13 +25,6 @@ class _ReplyModel(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-class Chat(_ReplyModel):
-    """What to send to a model that takes messages. Store `messages` as the history."""
-
-    system: str = Field(repr=False)
-    messages: list[Any] = Field(repr=False)
-
-
 class ViewFields(_ReplyModel):
     """What to send to a model on one call. Store `state`, and nothing else of it."""
 
@@ -52,7 +45,6 @@ class FormatReply(_ReplyModel):
     metadata: dict[str, Any] = Field(repr=False)
     manifest: Manifest | None = None
     view: ViewFields | None = None
-    chat: Chat | None = None
     _correlation_id: str | None = PrivateAttr(None)
 
     @property
@@ -70,10 +62,8 @@ class FormatReply(_ReplyModel):
     @property
     def notice(self) -> str:
         """The sentence that announces memories, or "". It needs `options.manifest`."""
-        if span := self._manifest().notice:
-            return self._text(span)
-        # Release 1's workers do not say where it is. It ends the directive section.
-        return self.section("directive").rpartition("\n")[2]
+        span = self._manifest().notice
+        return self._text(span) if span else ""
 
     def _manifest(self) -> Manifest:
         if self.manifest is None:
@@ -110,7 +100,7 @@ def write_context(
     context: FormattedContext,
     warnings: Sequence[FormatWarning],
     metadata_json: bytes | None,
-    messages_json: dict[str, bytes],
+    view_json: bytes | None,
 ) -> bytes:
     reply: dict[str, object] = {
         "status": "ok",
@@ -123,8 +113,8 @@ def write_context(
         ],
         "metadata": orjson.Fragment(metadata_json or "{}"),
     }
-    for form, written in messages_json.items():
-        reply[form] = orjson.Fragment(written)
+    if view_json:
+        reply["view"] = orjson.Fragment(view_json)
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
