@@ -272,7 +272,19 @@ def test_purge_asks_first(stage):
     assert b"--yes" in stage.command("dlq", "purge").stderr
     assert stage.depth(stage.dead) == 2
     assert b"deleted 2 dead letters" in stage.command("dlq", "purge", stdin=b"y\n").stderr
-    assert b"deleted 0" in stage.command("dlq", "purge", "--yes").stderr
+    assert b"deleted 0" in stage.command("dlq", "purge", "--yes", "--all").stderr
+
+
+def test_purging_every_letter_unasked_needs_all_and_no_selection(stage):
+    stage.declare_topology()
+    plant(stage, "ab")
+    for arguments in ([], ["--keep-days", "7"], ["--all", "a"], ["--all", "--reason", "expired"]):
+        refused = stage.command("dlq", "purge", "--yes", *arguments)
+        assert (refused.returncode, b"--all" in refused.stderr) == (2, True)
+    assert stage.command("dlq", "purge", "--all", stdin=b"n\n").returncode == 1
+    assert ids(stage) == ["a", "b"]
+    assert stage.command("dlq", "purge", "--yes", "--all").returncode == 0
+    assert ids(stage) == []
 
 
 @pytest.mark.parametrize("action", ["list", "replay", "purge"])

@@ -21,7 +21,7 @@ def declare(stage, queue_type):
 def test_every_command_refuses_while_another_holds_letters(stage, queue_type):
     declare(stage, queue_type)
     plant(stage, "abc")
-    others = ["list", "replay", "purge", "purge --yes", "purge --yes a"]
+    others = ["list", "replay", "purge", "purge --yes --all", "purge --yes a"]
     with paused(stage, "list", at=1) as holder:
         for other in others:
             done = stage.command("dlq", *other.split())
@@ -58,7 +58,7 @@ Channel.queue_purge = queue_purge
 """
     stage.declare_topology()
     plant(stage, "abc")
-    with started(stage, joined_after_the_purge, "purge", "--yes") as purge:
+    with started(stage, joined_after_the_purge, "purge", "--yes", "--all") as purge:
         assert b"deleted 3, but another dlq command" in purge.stderr.read()
     assert (purge.returncode, ids(stage)) == (1, [])
 

@@ -156,13 +156,18 @@ def replay(selection: Selection, reply_to: str | None, expired: bool) -> Exit:
 
 @command.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--all", "every_letter", is_flag=True, help="Delete every letter.")
 @selecting
-def purge(selection: Selection, yes: bool) -> Exit:
+def purge(selection: Selection, yes: bool, every_letter: bool) -> Exit:
     """Delete dead letters, for good. Asks first. Exits 1 if an id you gave was not found.
 
-    With no id and no option it deletes every letter, as does `purge --yes $(lookup)` when the
-    lookup finds nobody. To erase one person's requests, use --metadata.
+    --yes needs ids, --reason, --metadata or --all. To erase one person's requests, use --metadata.
     """
+    if every_letter and not selection.is_everything:
+        raise click.UsageError("--all cannot be given with ids, --reason or --metadata")
+    if yes and selection.is_everything and not every_letter:
+        # Most likely `purge --yes $(lookup)`, with a lookup that found nobody.
+        raise click.UsageError("--yes needs ids, --reason or --metadata; or --all for every letter")
 
     async def count(session: DlqSession) -> int:
         if not selection.is_everything:
