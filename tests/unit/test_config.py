@@ -18,10 +18,26 @@ def settings_from(monkeypatch):
 def test_defaults(settings_from):
     settings = settings_from()
     assert [str(url) for url in settings.urls] == ["amqp://guest:guest@127.0.0.1:5672/"]
-    assert (settings.queue, settings.dead_queue, settings.reply_queue) == (
-        *("ibex.context.format", "ibex.context.format.dead", "ibex.context.formatted"),
-    )
-    assert (settings.nonce_bytes, settings.shutdown_timeout, settings.http_port) == (16, 8, None)
+    expected = {
+        "amqp_url_file": None,
+        "queue": "ibex.context.format",
+        "dead_queue": "ibex.context.format.dead",
+        "reply_queue": "ibex.context.formatted",
+        "queue_type": "quorum",
+        "declare": True,
+        "reply_to_pattern": None,
+        "prefetch": 64,
+        "shutdown_timeout": 8,
+        "max_request_bytes": 8 * 2**20,
+        "max_reply_bytes": 15 * 2**20,
+        "nonce_bytes": 16,
+        "harden": False,
+        "http_port": None,
+        "http_host": "127.0.0.1",
+        "log_level": "info",
+    }
+    assert {name: getattr(settings, name) for name in expected} == expected
+    assert PREFIX == "IBEX_CONTEXT_FORMATTER_"
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shlex
 import signal
 import subprocess
@@ -121,6 +122,32 @@ def test_version_and_help():
     expected = f"ibex-formatter {version('ibex-context-formatter')}\n"
     assert run_command("--version").stdout.decode() == expected
     assert b"Exit codes" in run_command("--help").stdout
+
+
+_SELECTION = "CORRELATION_ID --reason --metadata --keep-days"
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("", "run format send dlq schema doctor health --version -h --help"),
+        ("format", "--json"),
+        ("send", "--json --timeout"),
+        ("schema", "request reply asyncapi"),
+        ("dlq list", f"{_SELECTION} --json --bodies"),
+        ("dlq replay", f"{_SELECTION} --reply-to --expired"),
+        ("dlq purge", f"{_SELECTION} --yes -y"),
+    ],
+)
+def test_help_names_each_command_and_flag(command, words):
+    shown = run_command(*command.split(), "--help").stdout.decode()
+    assert set(words.split()) <= set(re.findall(r"[\w-]+", shown))
+
+
+@pytest.mark.parametrize("command", ["send -", "dlq list"])
+def test_with_no_broker_a_command_exits_3(command):
+    nobody = f"amqp://127.0.0.1:{free_port()}/"
+    assert run_command(*command.split(), stdin=b"{}", amqp_url=nobody).returncode == 3
 
 
 def test_importing_the_client_leaves_pamqp_alone():

@@ -36,6 +36,7 @@ def test_it_passes_a_healthy_system_and_touches_no_message(stage, queue_type):
     stage.send(request(), queue=stage.replies)
     code, lines = doctor(stage)
     assert (code, {line.split()[0] for line in lines}) == (0, {"ok"})
+    assert {line.split()[1] for line in lines} >= {"settings", "connection", "permissions"}
     assert f"ok queue {stage.dead}: 2 ready, 0 consuming" in lines
     assert lines[-1].startswith("ok round trip a worker answered")
     for queue, others in {stage.dead: 1, stage.replies: 0}.items():
@@ -67,11 +68,13 @@ def test_as_each_shipped_user_it_passes_and_says_what_it_cannot_see(stage):
 
 def test_bad_settings_and_connections_are_named(stage):
     [bad] = failures(stage, prefetch=0)
+    assert bad.startswith("FAIL settings")
     assert "IBEX_CONTEXT_FORMATTER_PREFETCH" in bad
     wrong = stage.broker.url.replace(":guest", f":{PASSWORD}")
     urls = f"amqp://127.0.0.1:{free_port()}/,{wrong}"
     misspelt, down, refused = failures(stage, amqp_url=urls, prefech=1)
     assert misspelt.endswith("rename it to IBEX_CONTEXT_FORMATTER_PREFETCH")
+    assert down.startswith("FAIL connection")
     assert "cannot reach" in down
     assert "refused the user name or password" in refused
 

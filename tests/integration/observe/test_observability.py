@@ -56,6 +56,23 @@ def test_metrics_count_what_happened(stage):
     assert set(alerted) - {name for name, *_ in series} == only_after_a_fault
 
 
+def test_an_idle_worker_is_healthy_and_has_each_series_that_a_dashboard_may_name(stage):
+    worker = stage.worker()
+    assert (get(worker, "/healthz")[0], get(worker, "/readyz")[0]) == (200, 200)
+    codes = ("invalid_json", "invalid_request", "too_large", "internal_error")
+    reasons = ("reply_to_refused", "reply_unroutable", "reply_rejected", "reply_unconfirmed")
+    assert samples(worker).keys() >= {
+        *[("requests_total", code, "error") for code in codes],
+        *[("dead_letters_total", reason) for reason in ("internal_error", *reasons)],
+        ("warnings_total", "part_omitted"),
+        ("request_duration_seconds_bucket", "0.1"),
+        ("request_wait_seconds_bucket", "2.5"),
+        ("request_size_bytes_bucket", "1024.0"),
+        ("reply_size_bytes_bucket", "1024.0"),
+        ("log_lines_dropped_total",),
+    }
+
+
 def test_the_health_command_follows_readiness(stage, proxy):
     worker = stage.worker(amqp_url=proxy.url, ready=False)
     worker.wait_for("broker.unreachable")

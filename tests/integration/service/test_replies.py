@@ -33,6 +33,7 @@ def test_round_trip(stage, queue_type):
     assert (line["nonce_length"], line["memories_included"]) == (22, 1)
     assert line["reply_bytes"] == len(reply.body)
     assert line["duration_ms"] > 0
+    assert line.keys() >= {"request_bytes", "warnings", "level", "timestamp"}
     stage.assert_all_settled(worker)
 
 
