@@ -7,7 +7,8 @@ from pydantic.json_schema import models_json_schema
 
 from .reading.history import anthropic, chat
 from .reading.history.formats import TURN_SHAPES
-from .reading.memories import HOLDER_KEYS, RECORD_KEYS, TEXT_KEYS, Memory
+from .reading.memories import Memory
+from .reading.memory_keys import HOLDER_KEYS, RECORD_KEYS, TEXT_KEYS
 from .reading.request import Request
 from .reading.shape import Shape, spellings
 from .wire.reply import REPLY

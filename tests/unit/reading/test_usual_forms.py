@@ -42,6 +42,12 @@ MEMORY_FIELDS = {
     "hit": [None, True, memory("h")],
     "node": [None, memory("n")],
 }
+RETIRED_FIELDS = {
+    "invalid_at": [None, "", "May"],
+    "expiredAt": [None, "June"],
+    "metadata": [None, "a", {"source": "a"}, {"expired_at": "July"}],
+    "composite_score": [None, 0.5],
+}
 
 
 def combinations(fields):
@@ -49,6 +55,11 @@ def combinations(fields):
         {name: value for name, value in zip(fields, values, strict=True) if value is not None}
         for values in itertools.product(*fields.values())
     ]
+
+
+def memories_with(extras):
+    flat = [memory() | extra for extra in extras]
+    return flat + [{"hit": item} for item in flat] + [{"hit": memory()} | extra for extra in extras]
 
 
 def turns_of_parts(parts):
@@ -61,6 +72,7 @@ def turns_of_parts(parts):
         ("messages", combinations(TURN_FIELDS), "usual_turn"),
         ("messages", turns_of_parts(combinations(PART_FIELDS)), "usual_turn"),
         ("memories", combinations(MEMORY_FIELDS), "usual_memory"),
+        ("memories", memories_with(combinations(RETIRED_FIELDS)), "usual_memory"),
     ],
 )
 def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, items, shortcut):

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Place, Step, path_of
-from ..reading.memories import HOLDER_KEYS, TEXT_KEYS
+from ..reading.memory_keys import HOLDER_KEYS, TEXT_KEYS
 from ..reading.shape import history_key
 from .objects import PART_TYPES, attributes_of, for_type_of, unsent_by
 
@@ -127,6 +127,10 @@ class Encoder:
             return sorted(items, key=json.dumps) if isinstance(value, (set, frozenset)) else items
         if callable(getattr(value, "dict", None)):  # such as the items of LangGraph's store
             return plain(value.dict(), place)
+        if callable(getattr(value, "items", None)):  # such as the records of AgentCore's SDK
+            return plain(dict(value.items()), place)
+        if callable(to_dict := getattr(type(value), "to_dict", None)):  # Google's proto-plus
+            return plain(to_dict(value), place)
         try:
             return to_jsonable_python(value)  # dates, UUIDs, decimals, paths and the like
         except PydanticSerializationError:

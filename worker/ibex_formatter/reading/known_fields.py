@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ..formatting.types import Problem
-from .memories import HOLDER_KEYS, TEXT_KEYS
+from .memory_keys import HOLDER_KEYS, TEXT_KEYS
 from .shape import Shape, spelt
 
 _MAX_FIELDS = 10

@@ -1,4 +1,4 @@
-"""A memory as any store returns it, read with one table of names."""
+"""A memory as any store returns it, reduced to its id, category, text and attributes."""
 
 import re
 from typing import Any, Final
@@ -10,17 +10,19 @@ from ..wire.errors import BadFieldsError
 from ..wire.json_values import to_json
 from .cursor import Cursor
 from .lost_text import may_hold_text, reads_as_prose, refuse_lost_text, usually_holds_text
-from .shape import Id, Json, Shape, first_key, shown, spellings, spelt, validated
-
-# In each, the first that a memory has is the one that counts.
-_MAIN_TEXT_KEYS = spelt("content", "memory", "page_content", "fact", "text", "value")
-_RESOURCE_KEYS = spelt("text_resource")  # LlamaIndex's, which holds `text`
-_LAST_TEXT_KEYS = spelt("chunk_text", "document")
-TEXT_KEYS: Final = (*_MAIN_TEXT_KEYS, "chunk", "summary", *_RESOURCE_KEYS, *_LAST_TEXT_KEYS)
-HOLDER_KEYS: Final = ("hit", "node", "kwargs")
-_METADATA_KEYS = ("metadata", "extra_info", "value")  # the second is LlamaIndex's alias
-RECORD_KEYS: Final = ("payload", "properties", "fields", "metadata")  # vector stores' own
-_OTHER_ID_KEYS = ("uuid", "key", "id_", "uuid_")
+from .memory_keys import (
+    HOLDER_KEYS,
+    METADATA_KEYS,
+    RETIRED_NAMES,
+    TEXT_KEYS,
+    Layout,
+    find_id,
+    has_null_text,
+    layout_of,
+    may_be_retired,
+    text_under,
+)
+from .shape import Id, Json, Shape, first_key, shown, spellings, validated
 
 # What a packer reports beside its choice.
 _LEFT_OUT = re.compile("dropped|skipped|excluded|rejected|omitted|warnings")
@@ -32,13 +34,15 @@ ATTRIBUTE_NAME: Final = re.compile("[a-z_][a-z0-9_]{0,63}")
 class Memory(Shape):
     """One untrusted memory."""
 
-    memory_id: Id | None = Field(None, description="Else uuid, key or id_, else its place.")
+    memory_id: Id | None = Field(
+        None, description="Else uuid, key, id_, _id or memory_record_id, else its place."
+    )
     category: str | None = None
 
 
 class MemoryReader:
-    def __init__(self, at: Cursor, attribute_names: list[str]) -> None:
-        self._at = at
+    def __init__(self, cursor: Cursor, attribute_names: list[str]) -> None:
+        self._cursor = cursor
         self._attribute_keys = {name: spellings.__wrapped__(name) for name in attribute_names}
         self._shown_keys = {"category"}.union(*self._attribute_keys.values())
 
@@ -47,92 +51,75 @@ class MemoryReader:
             if type(item) is not str:
                 raise BadFieldsError([(None, "must be a string or an object")])
             return ScoredMemory(None, None, item)
-        if (holder := _holder_key(item)) is None:
-            memory = self._read_fields(item)
-        elif holder == "hit" and item.get("content") is not None:
+        layout = layout_of(item)
+        if "hit" in layout.holders and item.get("content") is not None:
             raise BadFieldsError([("hit", "is given beside content; keep one of them")])
-        else:
-            memory = self._at.within(holder, self._read_fields, item[holder])
-        if memory is SKIPPED_MEMORY:
-            return memory
-        if holder and memory.category is None and isinstance(item.get("category"), str):
-            memory.category = item["category"]
-        if not self._attribute_keys:
-            return memory
-        own_id = {"id": memory.memory_id}  # under whichever key it came
-        attributes = self._attributes([own_id, item[holder], item] if holder else [own_id, item])
-        return AttributedMemory(memory.memory_id, memory.category, memory.content, 0, attributes)
+        self._cursor.path += layout.holders  # for errors and warnings; each item starts afresh
+        declared = validated(Memory, layout.fields)
+        text = _text_of(layout)
+        if text is None:
+            self._cursor.warn_omitted()
+            return SKIPPED_MEMORY
+        self._warn_of_unwritten_text(layout, text)
 
-    def _read_fields(self, given: Json) -> ScoredMemory:
-        if (memory := _memory_of(given)) is SKIPPED_MEMORY:
-            self._at.warn_omitted()
-            return memory
-        # Only a warning, since no memory's text may fail a request, not even an empty one.
-        for key in () if memory.content else given:
-            if given[key] and (usually_holds_text(key) or key in HOLDER_KEYS):
-                self._at.warn_omitted(key)
-        record = _record_key(given)
-        for key, value in (given[record] if record else given).items():
-            is_longer = reads_as_prose(value) and len(value) > len(memory.content)
-            if is_longer and may_hold_text(key) and key not in self._shown_keys:
-                self._at.warn_omitted(*filter(None, [record, shown(key)]))
-        return memory
+        memory_id = declared.memory_id
+        if memory_id is None and (found := find_id(layout)):
+            _, memory_id = found
+        category = declared.category
+        for holder in layout.objects[1:]:
+            if category is None and isinstance(holder.get("category"), str):
+                category = holder["category"]
+        attributes = self._listed_attributes(layout, memory_id) if self._attribute_keys else {}
+        _add_what_changes_the_meaning(layout, attributes)
+        if attributes:
+            return AttributedMemory(memory_id, category, text, attributes=attributes)
+        return ScoredMemory(memory_id, category, text)
 
-    def _attributes(self, objects: list[Json]) -> dict[str, str]:
-        places = [
-            place
-            for own in objects
-            for place in (own, *map(own.get, (*_METADATA_KEYS, _record_key(own) or "")))
-            if type(place) is dict
+    def _warn_of_unwritten_text(self, layout: Layout, text: str) -> None:
+        """Only warnings, since no memory's text may fail a request, not even an empty one."""
+        if not text:
+            for key, value in layout.fields.items():
+                is_suspect = usually_holds_text(key) or key in HOLDER_KEYS
+                if value and is_suspect and key != layout.text_key:
+                    self._cursor.warn_omitted(key)
+        for key in self._keys_of_longer_prose(layout.record, text):
+            self._cursor.warn_omitted(*filter(None, [layout.record_key, key]))
+        if layout.holders[-1:] == ["memory"]:  # a text's key too, so its neighbours count
+            for key in self._keys_of_longer_prose(layout.objects[1], text):
+                self._cursor.warn("part_omitted", (*self._cursor.path[:-1], key))
+
+    def _keys_of_longer_prose(self, given: Json, text: str) -> list[str]:
+        return [
+            shown(key)
+            for key, value in given.items()
+            if reads_as_prose(value) and len(value) > len(text)
+            if may_hold_text(key) and key not in self._shown_keys
         ]
-        attributes: dict[str, str] = {}
+
+    def _listed_attributes(self, layout: Layout, memory_id: str | None) -> dict[str, str]:
+        places = _attribute_places(layout)
         present = set[str]().union(*places)
+        attributes = {}
         for name, keys in self._attribute_keys.items():
-            if not present.isdisjoint(keys):
-                for value in (place.get(key) for place in places for key in keys):
-                    if isinstance(value, (str, int, float)):
-                        attributes.setdefault(name, _as_text(value))
+            if name == "id" and memory_id is not None:  # under whichever key it came
+                attributes[name] = memory_id
+            elif not present.isdisjoint(keys) and (values := _values_in(places, keys)):
+                attributes[name] = _as_text(values[0])
         return attributes
 
 
-def _holder_key(item: Json) -> str | None:
-    """The key that a packer or a retriever has put the memory under."""
-    if type(item.get("hit")) is dict:
-        return "hit"
-    holders = (key for key in HOLDER_KEYS if type(item.get(key)) is dict)
-    return None if first_key(item, _MAIN_TEXT_KEYS) else next(holders, None)
-
-
-def _memory_of(given: Json) -> ScoredMemory:
-    memory = validated(Memory, given)
-    record = given[record_key] if (record_key := _record_key(given)) else given
-    if (key := _text_key(record)) is None:
-        if not given.keys().isdisjoint(TEXT_KEYS):  # its text is null
-            return SKIPPED_MEMORY
-        refuse_lost_text(given, Memory, "content")
+def _text_of(layout: Layout) -> str | None:
+    if layout.text_key is None:
+        if has_null_text(layout.fields):
+            return None
+        refuse_lost_text(layout.fields, Memory, "content")
         raise BadFieldsError([("content", "is required")])
-    if (value := _text_under(record, key)) is None:
-        return SKIPPED_MEMORY
-    if not isinstance(value, (str, dict, list)):
-        raise BadFieldsError([(key, "must be a string, an object or a list")])
-    text = _as_text(value)
-    memory_id = memory.memory_id
-    if memory_id is None and (key := _other_id_key(given)):
-        memory_id = str(given[key])
-    return ScoredMemory(memory_id, memory.category, text)
-
-
-def _record_key(given: Json) -> str | None:
-    """For a memory with no text of its own."""
-    if first_key(given, TEXT_KEYS):
+    value = text_under(layout.record, layout.text_key)
+    if value is None:
         return None
-    records = (key for key in RECORD_KEYS if type(given.get(key)) is dict)
-    return next((key for key in records if first_key(given[key], TEXT_KEYS)), None)
-
-
-def _text_under(given: Json, key: str) -> object:
-    is_resource = key in _RESOURCE_KEYS and isinstance(given[key], dict)
-    return given[key].get("text") if is_resource else given[key]
+    if not isinstance(value, (str, dict, list)):
+        raise BadFieldsError([(layout.text_key, "must be a string, an object or a list")])
+    return _as_text(value)
 
 
 def _as_text(value: object) -> str:
@@ -140,31 +127,55 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else to_json(value, allow_nan=True)
 
 
-def _text_key(given: Json) -> str | None:
-    with_text = (
-        key for key in TEXT_KEYS if given.get(key) and type(given[key]) in (str, dict, list)
-    )
-    return next(with_text, None) or first_key(given, TEXT_KEYS)
+def _attribute_places(layout: Layout) -> list[Json]:
+    """The objects that may hold an attribute, the nearest to the memory first."""
+    places = []
+    for given in layout.objects:
+        places.append(given)
+        places += [given[key] for key in METADATA_KEYS if type(given.get(key)) is dict]
+        if given is layout.fields and layout.record_key:
+            places.append(layout.record)
+    return places
 
 
-def _other_id_key(given: Json) -> str | None:
-    return next(
-        (k for k in _OTHER_ID_KEYS if type(given.get(k)) in (str, int) and given[k] != ""), None
-    )
+def _values_in(places: list[Json], keys: tuple[str, ...]) -> list[str | float]:
+    """Each value under these keys that can be an attribute."""
+    values: list[str | float] = []
+    for value in (place.get(key) for place in places for key in keys):
+        if isinstance(value, (str, int, float)):
+            values.append(value)
+        elif type(value) is list and set(map(type, value)) == {str}:
+            values.append("/".join(value))
+    return values
+
+
+def _add_what_changes_the_meaning(layout: Layout, attributes: dict[str, str]) -> None:
+    if layout.record_key or any(map(may_be_retired, layout.objects)):
+        _add_first(RETIRED_NAMES, _attribute_places(layout), attributes)
+    if layout.text_key == "summary":
+        _add_first(("name",), [layout.record, *_attribute_places(layout)], attributes)
+
+
+def _add_first(names: tuple[str, ...], places: list[Json], attributes: dict[str, str]) -> None:
+    """Add the first of these that is set. A store that has no null writes "", 0 or false."""
+    for name in names:
+        if value := next(filter(None, _values_in(places, spellings(name))), None):
+            attributes.setdefault(name, _as_text(value))
+            return
 
 
 def place_of(item: Any, field: str) -> list[Step]:
     """Where in `item` a field of the core's memory came from."""
     if type(item) is not dict:
         return []
-    if holder := _holder_key(item):
-        return [holder, *place_of(item[holder], field)]
+    layout = layout_of(item)
     if field == "content":
-        record = _record_key(item)
-        return [record, *place_of(item[record], field)] if record else [_text_key(item) or field]
-    if field == "memory_id" and not first_key(item, spellings(field)):
-        return [_other_id_key(item) or field]
-    return [field]
+        return [*layout.holders, *filter(None, [layout.record_key, layout.text_key])]
+    is_declared = first_key(layout.fields, spellings(field))
+    if field == "memory_id" and not is_declared and (found := find_id(layout)):
+        keys, _ = found
+        return list(keys)
+    return [*layout.holders, field]
 
 
 def check_attribute_name(name: object, is_compact: bool) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
 from ..wire.json_values import each_to_json
+from .memory_keys import may_be_retired
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
@@ -64,13 +65,17 @@ def _anthropic_part(part: Any) -> Part | None:
 def usual_memory(item: Any) -> ScoredMemory | None:
     if type(item) is not dict:
         return None
-    if "hit" in item and ("content" in item or type(item := item["hit"]) is not dict):
-        return None
+    if "hit" in item:
+        has_only_a_score = len(item) == 2 and "composite_score" in item
+        if not has_only_a_score and ("content" in item or may_be_retired(item)):
+            return None
+        if type(item := item["hit"]) is not dict:
+            return None
     memory_id, category, text = item.get("memory_id"), item.get("category"), item.get("content")
     if type(memory_id) is not str or type(category) is not str or type(text) is not str:
         return None
     if len(item) > 3:
-        if "id" in item or "memoryId" in item:
+        if "id" in item or "memoryId" in item or may_be_retired(item):
             return None
         for value in item.values():
             if type(value) is str and len(value) > len(text) and " " in value:  # to be warned of
