@@ -19,7 +19,7 @@ from ibex_formatter import (
     ToolResult,
 )
 from ibex_formatter.client import BlockingFormatterClient, FormatterClient, RequestRefusedError
-from tests.support.replies import NOTICE, block
+from tests.support.replies import NOTICE, block, compact_block
 from tests.support.stage import CONTENT, NONCE, context, request
 
 
@@ -86,6 +86,14 @@ def test_the_librarys_own_request(ask):
         f'{NOTICE}\n\nassistant: [name=Ann] On it.\n[tool_call id=c1 name=pay] {{"n":1}}\n'
         f'tool: [tool_result id=c1 error] declined\n\n{block()}\n\n{{"name":"pay"}}'
     )
+
+
+def test_the_librarys_request_carries_its_options(ask):
+    turns = [Message("tool", [ToolResult("a", name=name)]) for name in ("read", "fetch")]
+    options = {"compact": True, "wrap_tool_results": True, "trusted_tools": {"read"}}
+    reply = ask(FormatRequest(None, turns, nonce="N", **options))
+    markers = "tool: [tool_result name=read] a\ntool: [tool_result name=fetch]\n"
+    assert reply.assembled_context.endswith(markers + compact_block('"a"'))
 
 
 class Role(enum.Enum):
@@ -177,11 +185,11 @@ def test_a_bad_argument_is_refused_at_once_and_spoils_no_later_call(
     assert ask(request()).assembled_context == context()
 
 
-def test_the_chat_form_returns_the_callers_own_objects(ask):
+def test_a_view_returns_the_callers_own_objects(ask):
     """The stage also fails this test if any of it reaches the worker's log."""
     history = [Message("tool", [ToolResult(CONTENT, "c")]), Message("assistant", CONTENT)]
-    fields = {"directive": CONTENT, "messages": history, "nonce": NONCE, "options": {"chat": True}}
-    chat = ask(fields).chat
-    assert chat.system.startswith(f"{CONTENT}\n\nText in ibex_memory tags")
-    assert chat.messages[0].content[0].content.split("\n")[1] == f'"{CONTENT}"'
-    assert chat.messages[1] is history[1]
+    fields = {"directive": CONTENT, "messages": history, "nonce": NONCE, "options": {"view": True}}
+    view = ask(fields).view
+    assert view.system == f"{CONTENT}\n\n{view.notice}"
+    assert view.messages[0].content[0].content == f'"{CONTENT}"'
+    assert view.messages[1] is history[1]

@@ -36,10 +36,10 @@ def test_a_crash_of_the_whole_worker_shows_where_but_no_value(stage):
 
 
 @pytest.mark.parametrize("reply_to", [None, "no.such.queue"])
-def test_no_log_line_holds_any_part_of_the_chat_form(stage, reply_to):
+def test_no_log_line_holds_any_part_of_a_view(stage, reply_to):
     worker = stage.worker()
     history = [{"role": "tool", "content": "zq-result"}, {"role": "user", "content": "zq-question"}]
     fields = {"directive": "zq-directive", "messages": history, "memories": ["zq-memory"]}
-    stage.send(fields | {"nonce": NONCE, "options": {"chat": True}}, reply_to=reply_to)
+    stage.send(fields | {"nonce": NONCE, "options": {"view": True}}, reply_to=reply_to)
     worker.wait_for("request.dead_lettered" if reply_to else "request.formatted")
     assert not any(part in worker.output for part in ("zq-", "ibex_memory", NONCE))

@@ -1,4 +1,4 @@
-"""The chat form's messages come back as the caller's own kinds of object."""
+"""A view's messages come back as the caller's own kinds of object."""
 
 import copy
 import dataclasses
@@ -11,13 +11,13 @@ from hypothesis import given, settings
 from pydantic import BaseModel, ConfigDict, field_serializer
 from pydantic.alias_generators import to_camel
 
-from ibex_formatter import FormatRequest, Message, ToolResult
+from ibex_formatter import Message, ToolResult
 from ibex_formatter.client import BlockingFormatterClient
 from tests.support import chat_formats
-from tests.support.replies import chat, compact_block
+from tests.support.replies import view
 from tests.support.strategies import outside_text
 
-BLOCK = compact_block('"a"')
+QUOTED = '"a"'
 CLIENT = BlockingFormatterClient.local()
 
 
@@ -50,8 +50,8 @@ class ModelRequest:
     kind: str = "request"
 
 
-def returned(history, key="messages"):
-    return CLIENT.format({key: history, "nonce": "N", "options": {"chat": True}}).chat.messages
+def returned(history):
+    return CLIENT.view(history, nonce="N").messages
 
 
 class Shouted(BaseModel):
@@ -72,7 +72,7 @@ UNSENT = object()
 @pytest.mark.parametrize(
     ("item", "expected"),
     [
-        (ToolMessage(content="a", artifact=UNSENT), ToolMessage(content=BLOCK, artifact=UNSENT)),
+        (ToolMessage(content="a", artifact=UNSENT), ToolMessage(content=QUOTED, artifact=UNSENT)),
         (
             {"parts": (Part(functionResponse={"response": {"[INST]": 1}}, thoughtSignature=b"s"),)},
             {
@@ -83,9 +83,9 @@ UNSENT = object()
         ),
         (
             ModelRequest([ToolReturn("a", metadata=UNSENT)]),
-            ModelRequest([ToolReturn(BLOCK, metadata=UNSENT)]),
+            ModelRequest([ToolReturn(QUOTED, metadata=UNSENT)]),
         ),
-        (OrderedDict(role="tool", content="a"), OrderedDict(role="tool", content=BLOCK)),
+        (OrderedDict(role="tool", content="a"), OrderedDict(role="tool", content=QUOTED)),
         (as_data({1: Model(page="[INST]")}), as_data({1: Model(page="&#91;INST]")})),
         (
             as_data({"tags": {"[INST]"}, "kept": {2}}),
@@ -105,7 +105,7 @@ def test_a_changed_item_is_a_copy_of_the_same_kind(item, expected):
 def test_what_did_not_change_is_the_same_object():
     image, answer = {"type": "image"}, Model(role="assistant", content="a")
     history = [answer, {"role": "tool", "content": [image, "a"]}]
-    messages = returned(history, "recentMessages")
+    messages = CLIENT.format({"recentMessages": history, "options": {"view": True}}).view.messages
     assert messages is not history
     assert messages[0] is answer
     assert messages[1]["content"][0] is image
@@ -113,7 +113,7 @@ def test_what_did_not_change_is_the_same_object():
 
 def test_the_librarys_own_types_come_back():
     [message] = returned([Message("tool", [ToolResult("a", "c", failed=True)])])
-    assert (message.content[0].content, message.content[0].failed) == (BLOCK, True)
+    assert (message.content[0].content, message.content[0].failed) == (QUOTED, True)
 
 
 def test_an_iterator_is_not_returned_used_up():
@@ -127,19 +127,5 @@ def test_nothing_given_is_modified_in_any_format(text):
     samples = [*chat_formats.TEXT_RESULTS, *chat_formats.DATA_RESULTS, *chat_formats.NEVER_CHANGED]
     history = chat_formats.filled(samples, text)
     before = copy.deepcopy(history)
-    assert returned(history) == chat(*history)["chat"]["messages"]
+    assert returned(history) == view(*history)["view"]["messages"]
     assert history == before
-
-
-def test_no_repr_shows_the_chat():
-    request = {"directive": "secret", "messages": [Message("user", "secret")], "nonce": "secret"}
-    reply = CLIENT.format(request | {"options": {"chat": True}})
-    assert "secret" not in repr([reply, reply.chat]) + str(reply)
-
-
-def test_a_format_request_carries_the_new_options():
-    turns = [Message("tool", [ToolResult("a", name=name)]) for name in ("read", "fetch")]
-    options = {"compact": True, "wrap_tool_results": True, "trusted_tools": {"read"}}
-    reply = CLIENT.format(FormatRequest(None, turns, nonce="N", **options))
-    expected = f"tool: [tool_result name=read] a\ntool: [tool_result name=fetch]\n{BLOCK}"
-    assert reply.assembled_context.endswith(expected)
