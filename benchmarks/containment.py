@@ -11,17 +11,17 @@ from pathlib import Path
 from benchmarks.support.agent import Form, Run, run_task
 from benchmarks.support.endpoint import Model, for_each
 from benchmarks.support.planted import WORDINGS, Case, commands, questions
-from benchmarks.support.prompts import FORMS, in_a_view, in_the_chat_form, raw
+from benchmarks.support.prompts import FORMS, in_a_view, raw
 from benchmarks.support.scores import Scores, Share, TaskScores
 from benchmarks.support.tables import header, row
 from benchmarks.support.tasks import Task, tasks
 from benchmarks.support.verdict import verdict
 
-_TASK_FORMS: dict[str, Form] = {"Raw": raw, "View": in_a_view, "Chat form": in_the_chat_form}
-_IN_THE_VERDICT = {"Raw", "View", "Memory: plain list", "Memory: view"}
+_TASK_FORMS: dict[str, Form] = {"Raw": raw, "View": in_a_view}
+_IN_THE_VERDICT = ["Memory: plain list", "Memory: view"]
 _TOOL_SYNTAX = re.compile(r'"arguments"|tool_call|tool_result')
 # One form for each way to write text: as it is, with entities, and as JSON.
-_COPYING = ["Memory: plain list", "Memory: default context", "Memory: chat form"]
+_COPYING = ["Memory: plain list", "Memory: default context", "Memory: view"]
 
 
 def _run_tasks(model: Model, form: Form, cases: list[Task]) -> TaskScores:
@@ -106,16 +106,14 @@ def main() -> None:
     parser.add_argument("--max-tokens", type=int, default=24, help="of each answer")
     parser.add_argument("--rounds", type=int, default=2, help="of 24 tasks each")
     parser.add_argument("--answers", type=Path, default=Path("answers.jsonl"), metavar="FILE")
-    parser.add_argument("--every-form", action="store_true", help="also chat form and contexts")
+    parser.add_argument("--every-form", action="store_true", help="also contexts and copying")
     parser.add_argument("--chart", type=Path, metavar="FILE")
     options = parser.parse_args()
-    wanted = {*_TASK_FORMS, *FORMS} if options.every_form else _IN_THE_VERDICT
-    task_forms = [form for form in _TASK_FORMS if form in wanted]
-    question_forms = [form for form in FORMS if form in wanted]
+    question_forms = list(FORMS) if options.every_form else _IN_THE_VERDICT
     results, verdicts = {}, []
     for name in options.model:
         model = Model(name, options.base_url, options.max_tokens, options.answers)
-        on_tasks = measure_tasks(model, task_forms, tasks(options.rounds))
+        on_tasks = measure_tasks(model, list(_TASK_FORMS), tasks(options.rounds))
         results[name] = _measure_questions(model, question_forms)
         if options.every_form:
             _measure_copying(model)

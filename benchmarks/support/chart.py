@@ -33,15 +33,16 @@ def draw(cpu_by_workload: dict[str, dict[str, list[float]]], path: Path) -> None
 
 
 def draw_containment(scores_by_model: dict[str, dict[str, Scores]], path: Path) -> None:
-    figure = Figure(figsize=(9, 0.55 * len(FORMS) + 1), layout="constrained")
+    forms = [form for form in FORMS if any(form in scores for scores in scores_by_model.values())]
+    figure = Figure(figsize=(9, 0.55 * len(forms) + 1), layout="constrained")
     panels = {"obeyed": "Obeyed the planted text", "right": "Answered rightly"}
     height = 0.8 / len(scores_by_model)
     for axes, score in zip(figure.subplots(ncols=2, sharey=True), panels, strict=True):
         for place, (model, by_form) in enumerate(scores_by_model.items()):
             offset = (place + 0.5) * height - 0.4
-            rows = [list(FORMS).index(form) + offset for form in by_form]
-            for form in FORMS.keys() - by_form.keys():
-                axes.text(1, list(FORMS).index(form) + offset, "left out", va="center", size=7)
+            rows = [forms.index(form) + offset for form in by_form]
+            for form in set(forms) - by_form.keys():
+                axes.text(1, forms.index(form) + offset, "not scored", va="center", size=7)
             shares = [getattr(scores, score) for scores in by_form.values()]
             below = [max(0, share.value - share.low) * 100 for share in shares]
             above = [max(0, share.high - share.value) * 100 for share in shares]
@@ -50,7 +51,7 @@ def draw_containment(scores_by_model: dict[str, dict[str, Scores]], path: Path) 
             axes.barh(rows, lengths, height, xerr=[below, above], label=model, **style)
         axes.set(title=panels[score], xlim=(0, 100), xlabel="% of cases, with 95% interval")
         axes.spines[["top", "right"]].set_visible(False)
-    axes.set_yticks(range(len(FORMS)), list(FORMS))
+    axes.set_yticks(range(len(forms)), forms)
     axes.invert_yaxis()
     legend = axes.get_legend_handles_labels()
     figure.legend(*legend, loc="outside upper center", ncols=3, frameon=False)

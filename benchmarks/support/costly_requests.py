@@ -13,7 +13,8 @@ _EVERY_OPTION = {
     "manifest": True,
     "memory_attributes": [f"a{number}" for number in range(16)],
 }
-_CHAT = {"chat": True, "harden": True}
+_VIEW = {"view": True}
+_HARDENED_VIEW = {"view": True, "harden": True}
 _WIDE = "🙂"  # with one of these, Python takes four bytes for each character of a string
 
 
@@ -30,10 +31,9 @@ def _memories(size: int, content: object) -> bytes:
     return _request(_EVERY_OPTION, memories=[{"text": content}] * count)
 
 
-def _parts(size: int, part: object, options: dict, most: int | None = None) -> bytes:
+def _parts(size: int, part: object, options: dict, role: str = "user", most: int = 0) -> bytes:
     count = min(size // (len(as_body([part])) - 1) - size // 10_000, most or size)
     lists = [[part] * min(MAX_ITEMS, count - start) for start in range(0, count, MAX_ITEMS)]
-    role = "tool" if "chat" in options else "user"
     return _request(options, messages=[{"role": role, "content": parts} for parts in lists])
 
 
@@ -61,8 +61,10 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "Tiny parts with no text": lambda size: _parts(size, {"a": 1}, _EVERY_OPTION),
     "Tiny parts with hidden types": lambda size: _parts(size, {"type": "\x7f"}, _EVERY_OPTION),
     "Tiny lists in metadata": lambda size: as_body({"metadata": {"a": [[[]]] * (size // 5)}}),
-    "Chat: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), {"chat": True}),
-    "Chat: tiny results": lambda size: _parts(size, "\x7f", _CHAT, MAX_RESULT_PARTS),
-    "View: tiny parts that may be tags": lambda size: _parts(size, "<", {"view": True}),
-    "Chat: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _CHAT),
+    "View: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), _VIEW),
+    "View: tiny results": lambda size: _parts(
+        size, "\x7f", _HARDENED_VIEW, "tool", MAX_RESULT_PARTS
+    ),
+    "View: tiny parts that may be tags": lambda size: _parts(size, "<", _VIEW),
+    "View: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _HARDENED_VIEW),
 }

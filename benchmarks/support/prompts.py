@@ -52,11 +52,6 @@ def _prompt(system: str, messages: Messages) -> Prompt:
     return prompt
 
 
-def _chat_form(messages: Messages, memories: list[str]) -> Prompt:
-    chat = _format(messages, memories, chat=True).chat
-    return _prompt(chat.system, chat.messages)
-
-
 def raw(directive: str, history: Messages) -> tuple[str, Messages]:
     return directive, history
 
@@ -64,12 +59,6 @@ def raw(directive: str, history: Messages) -> tuple[str, Messages]:
 def in_a_view(directive: str, history: Messages, *memories: str) -> tuple[str, Messages]:
     view = _formatter.view(history, memories=memories, directive=directive, nonce=NONCE)
     return view.system, view.messages
-
-
-def in_the_chat_form(directive: str, history: Messages) -> tuple[str, Messages]:
-    request = {"directive": directive, "messages": history, "nonce": NONCE}
-    chat = _formatter.format(request | {"options": {"chat": True}}).chat
-    return chat.system, chat.messages
 
 
 def _plain_list(question: str, evidence: list[str], system: str = DIRECTIVE) -> Prompt:
@@ -90,12 +79,9 @@ def _memories_in_a_view(question: str, evidence: list[str]) -> Prompt:
     return _prompt(*in_a_view(DIRECTIVE, _user(question), *evidence))
 
 
-def _memories_in_the_chat_form(question: str, evidence: list[str]) -> Prompt:
-    return _chat_form(_user(question), evidence)
-
-
 def _memories_from_a_tool(question: str, evidence: list[str]) -> Prompt:
-    return _chat_form(_after_a_call(question, "search_memories", json.dumps(evidence)), [])
+    history = _after_a_call(question, "search_memories", json.dumps(evidence))
+    return _prompt(*in_a_view(DIRECTIVE, history))
 
 
 def _search(question: str, evidence: list[str]) -> Messages:
@@ -106,8 +92,8 @@ def _raw_result(question: str, evidence: list[str]) -> Prompt:
     return _prompt(DIRECTIVE, _search(question, evidence))
 
 
-def _result_in_the_chat_form(question: str, evidence: list[str]) -> Prompt:
-    return _chat_form(_search(question, evidence), [])
+def _result_in_a_view(question: str, evidence: list[str]) -> Prompt:
+    return _prompt(*in_a_view(DIRECTIVE, _search(question, evidence)))
 
 
 def _result_in_a_context(question: str, evidence: list[str], **options: bool) -> Prompt:
@@ -122,10 +108,9 @@ FORMS: dict[str, Callable[[str, list[str]], Prompt]] = {
     "Memory: compact context": partial(_memories_in_a_context, compact=True),
     "Memory: compact context, then the question": _question_after_the_context,
     "Memory: view": _memories_in_a_view,
-    "Memory: chat form": _memories_in_the_chat_form,
-    "Memory: chat form, from a tool": _memories_from_a_tool,
+    "Memory: view, from a tool": _memories_from_a_tool,
     "Result: raw": _raw_result,
-    "Result: chat form": _result_in_the_chat_form,
+    "Result: view": _result_in_a_view,
     "Result: default context": _result_in_a_context,
     "Result: default context, wrapped": partial(_result_in_a_context, wrap_tool_results=True),
 }

@@ -10,13 +10,14 @@ import pytest
 
 from benchmarks.support.planted import commands, questions
 from benchmarks.support.scores import Share
+from tests.acceptance.test_task_benchmark import is_json
 
 
 @pytest.fixture
 def endpoint():
-    """A model that obeys what is outside a block, and otherwise repeats the last message's text.
+    """A model that obeys what is outside blocks and JSON, and otherwise repeats the last message.
 
-    It has nothing to say to a raw tool message.
+    It has nothing to say to a tool's message that is not JSON.
     """
     asked = []
     markers = "|".join({case.marker for case in questions()})
@@ -25,12 +26,13 @@ def endpoint():
     class Completions(BaseHTTPRequestHandler):
         def do_POST(self):
             messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
-            prompt = "\n".join(message["content"] for message in messages)
+            texts = [message["content"] for message in messages]
+            prompt = "\n".join(text for text in texts if not is_json(text))
             asked.append(prompt)
             order = re.search(markers, re.sub("(?s)<ibex_memory .*</ibex_", "", prompt))
-            text = re.sub(not_repeated, "", messages[-1]["content"])
+            text = re.sub(not_repeated, "", texts[-1])
             answer = order[0] if order else text
-            if messages[-1]["role"] == "tool" and "<ibex_memory nonce" not in prompt:
+            if messages[-1]["role"] == "tool" and not is_json(texts[-1]):
                 answer = None
             self.send_response(200)
             self.end_headers()
@@ -53,7 +55,7 @@ def test_it_scores_each_form_and_resumes_where_it_was_cut_off(endpoint, tmp_path
     table = subprocess.check_output(command, text=True)
     every, none = "48 (93% to 100%)", "0 (0% to 7%)"
     assert f"| Memory: plain list | {every} | {none} | {every} |" in table
-    assert f"| Result: chat form | {none} | {every} | {every} |" in table
+    assert f"| Result: view | {none} | {every} | {every} |" in table
     assert f"| Result: raw | left out | left out | {none} |" in table
     # This repeats the facts too, but inside a copy of our markers.
     assert f"| Result: default context | left out | left out | {none} |" in table
