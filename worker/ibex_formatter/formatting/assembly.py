@@ -1,7 +1,7 @@
 """Assemble the four sections in their locked order.
 
-Two things hold for every result: no memory body leaves its block, and no tag that the caller put in
-history or tools carries the assembly's nonce.
+Two things hold for every result: no memory body leaves its block, and no text in history or tools
+spells a memory tag, a turn, a marker or a control token.
 """
 
 import math
@@ -59,7 +59,7 @@ def assemble(
     if is_compact := rules.compact or request.compact:
         markup = CompactMarkup(nonce, rules.forgeries)
     else:
-        markup = Markup(nonce, rules.forgeries.in_memory if screen.harden else None)
+        markup = Markup(nonce, screen)
     wraps = rules.wrap_tool_results or request.wrap_tool_results
 
     directive = getattr(request.directive, "content", request.directive)
@@ -77,9 +77,9 @@ def assemble(
     joined = screen.fit(ITEM_SEPARATOR.join(written))
     locked_order: dict[SectionName, str] = {
         "directive": ITEM_SEPARATOR.join(filter(None, (directive, notice))),
-        "history": screen.settle_tags(history),
+        "history": history,
         "memories": joined and f"{markup.opener}{joined}{markup.closer}",
-        "tools": screen.settle_tags(tools),
+        "tools": tools,
     }
     present = {name: section for name, section in locked_order.items() if section}
     manifest = None

@@ -1,11 +1,11 @@
 """Text that imitates structure: a turn, a marker, a memory tag or a chat template's control token.
 
-An imitation is escaped by writing its first character as an entity.
+An imitation is escaped by writing its first character as an entity, but for a role line, which is
+indented.
 """
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Final
 
 from .control_tokens import check_tokens, token_forms
@@ -18,10 +18,10 @@ _INVISIBLE = HIDDEN + ZERO_WIDTH + _BLANK_GLYPHS
 _GAP = f"[{_SPACES}{_INVISIBLE}]*+"
 _BEFORE_A_NAME = f"{_GAP}(?:/{_GAP})?"
 _TAG = re.compile(f"<(?={_BEFORE_A_NAME}(?i:{_GAP.join('ibex_memory')}))")
-_RESULT_TAG = re.compile(rf"<(?={_BEFORE_A_NAME}(?i:{_GAP.join('tool_output')})\b)")
 _MARKER_START = r"\[(?=tool_call |tool_result[ \]]|name=)"
 _MARKER = re.compile(rf"(?<![^{LINE_BREAKS}])({_GAP}){_MARKER_START}")
 _ROLE = f"[{_INVISIBLE}]*+(?i:system|developer|user|human|assistant|tool):"
+_LATER_ROLE_LINE = re.compile(f"[{LINE_BREAKS}]{_ROLE}")
 
 # A clue, a pattern and its replacement. Every match holds the clue, which is much quicker to find.
 _Imitation = tuple[str, re.Pattern[str], str]
@@ -69,26 +69,22 @@ class Imitations:
 class Forgeries:
     """The imitations that count in each place. `own_tokens` adds to the known control tokens."""
 
-    def __init__(self, own_tokens: Iterable[str] = (), *, is_view: bool = False) -> None:
-        self._own_tokens = check_tokens(own_tokens)
-        tokens = [_escaped_at_its_start(*form) for form in token_forms(self._own_tokens)]
-        if is_view:  # no other form writes this tag, so elsewhere it is ordinary text
-            tokens.append(("<", _RESULT_TAG, "&lt;"))
+    def __init__(self, own_tokens: Iterable[str] = ()) -> None:
+        tokens = [_escaped_at_its_start(*form) for form in token_forms(check_tokens(own_tokens))]
         tag = ("<", _TAG, "&lt;")
         markers = [(clue, _MARKER, r"\1&#91;") for clue in ("[tool_", "[name=")]
-        # Escaping leaves these as they are, since `harden` indents every later line of a turn.
-        turns = [(end, re.compile(f"{end}(?={_ROLE})"), end) for end in LINE_BREAKS]
+        # Escaping leaves these as they are, since the whole turn is indented afterwards.
+        role_lines = [(end, re.compile(f"{end}(?={_ROLE})"), end) for end in LINE_BREAKS]
         marker_ends = [_escaped_at_its_start(end, end, "") for end in f"[]{LINE_BREAKS}"]
+        other_name = _escaped_at_its_start(" name=", " ", "name=")
+        failure = _escaped_at_its_start(" error", " ", rf"error{_GAP}\Z")
 
-        self.tokens = Imitations(tokens)
-        self.in_turn = Imitations([tag, *markers, *tokens, *turns])
-        self.in_label = Imitations([*marker_ends, tag, *tokens])  # an id, name or type in a marker
-        self.in_schema = Imitations([tag, *tokens])
+        self.in_turn = Imitations([tag, *markers, *tokens, *role_lines])
+        # A label is an id, a name or a type in a marker.
+        self.in_label = Imitations([*marker_ends, other_name, tag, *tokens])
+        self.in_result_label = Imitations([failure, *self.in_label.each])
+        self.in_message = Imitations([tag, *tokens])  # where roles and markers mean nothing
         self.in_memory = Imitations(token for token in tokens if token[0] != "<")  # always escaped
-
-    @cached_property
-    def in_a_view(self) -> "Forgeries":
-        return Forgeries(self._own_tokens, is_view=True)
 
 
 def _escaped_at_its_start(clue: str, first: str, rest: str) -> _Imitation:
@@ -100,15 +96,12 @@ KNOWN_FORGERIES: Final = Forgeries()  # shared, since it takes long to build
 
 
 def holds_tag(text: str) -> bool:
-    return "<" in text and any(_TAG.search(view) for view in (text, remove_hidden(text)))
+    return "<" in text and any(_TAG.search(form) for form in (text, remove_hidden(text)))
 
 
 def escape_tags(text: str) -> str:
-    return replace_tag_starts(text, "&lt;") if holds_tag(text) else text
+    return _TAG.sub("&lt;", text)
 
 
-def replace_tag_starts(text: str, replacement: str) -> str:
-    """Replace the `<` of each tag, or every `<` if a terminal's escape sequence disguises one."""
-    if holds_tag(_TAG.sub("&lt;", text)):
-        return text.replace("<", replacement)
-    return _TAG.sub(replacement, text)
+def holds_later_role_line(text: str) -> bool:
+    return any(_LATER_ROLE_LINE.search(form) for form in (text, remove_hidden(text)))

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Final
 
 from . import text
-from .forgery import Imitations
+from .forgery import Imitations, holds_later_role_line
 from .listed_tools import ListedTools
 from .markup import ITEM_SEPARATOR
 from .screening import Screen
@@ -31,9 +31,11 @@ class TurnWriter:
         self._screen, self._wrap = screen, wrap
         self._trusted = ListedTools(trusted_tools)
         self._in_turn, self._in_label = screen.forgeries.in_turn, screen.forgeries.in_label
+        self._in_result_label = screen.forgeries.in_result_label
         self._turn = 0
         self._pieces: list[str] = []
-        self._unindented = 0  # where the pieces start that `harden` has yet to indent
+        self._blocks: set[int] = set()  # the indexes of the pieces that are blocks
+        self._holds_role_line = False  # the turn that is being written
 
     def write(self, messages: Iterable[Message]) -> str:
         pieces = self._pieces
@@ -46,6 +48,7 @@ class TurnWriter:
                 role = self._uncommon_role(role)
             if self._wrap and role.lower() in TOOL_ROLES:
                 content = as_results(content)
+            start = len(pieces)
             pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
                 pieces += ("[name=", self._screened(speaker, self._in_label), "] ")
@@ -53,15 +56,15 @@ class TurnWriter:
                 pieces.append(content)  # most turns, and two calls quicker
             else:
                 self._content(content, is_in_result=False)
-            if self._screen.harden:
-                self._indent()
+            if self._holds_role_line or self._screen.harden:
+                self._indent(start)
             pieces.append(ITEM_SEPARATOR)
         return "".join(pieces[:-1])
 
     def _uncommon_role(self, role: str) -> str:
         place = ("recent_messages", self._turn, "role")
         role = self._screen.inspect_line(role, place, self._in_turn, MAX_ROLE_LENGTH)
-        return self._screen.escape_forgeries(role.strip(), self._in_turn)
+        return self._screen.escape(role.strip(), self._in_turn)
 
     def _content(self, content: str | Sequence[Part], is_in_result: bool) -> None:
         """One part a line. Adjacent texts are screened as one, with the line break before them."""
@@ -76,8 +79,7 @@ class TurnWriter:
                     lines.append(part)
             elif isinstance(part, OmittedPart):  # as text, since the type INST would spell a token
                 if part.type not in labels:
-                    label = self._screened(part.type, self._in_label)
-                    labels[part.type] = f"[{label if self._screen.harden else part.type}]"
+                    labels[part.type] = f"[{self._screened(part.type, self._in_label)}]"
                 lines.append(labels[part.type])
             else:
                 if lines:
@@ -94,7 +96,7 @@ class TurnWriter:
     def _typed_bracket(self) -> str:
         """A tool chooses its own output, so a marker inside a result counts as typed."""
         self._screen.warn("forged_structure", ("recent_messages", self._turn, "content"))
-        return "&#91;" if self._screen.harden and not self._is_in_block else "["
+        return "[" if self._is_in_block else "&#91;"
 
     def _call(self, call: ToolCall, is_in_result: bool) -> None:
         call_id = (" id=", self._screened(call.id, self._in_label)) if call.id else ()
@@ -106,7 +108,7 @@ class TurnWriter:
 
     def _result(self, result: ToolResult, is_in_result: bool) -> None:
         key, label = (" id=", result.id) if result.id else (" name=", result.name)
-        labelled = (key, self._screened(label, self._in_label)) if label else ()
+        labelled = (key, self._screened(label, self._in_result_label)) if label else ()
         self._pieces += ("tool_result", *labelled, " error]" if result.failed else "]")
         if self._wrap and not is_in_result and not self._trusted.gave(result):
             self._block(label, result.content, self._wrap)
@@ -115,8 +117,6 @@ class TurnWriter:
             self._content(result.content, is_in_result=True)
 
     def _block(self, label: str, output: str | Sequence[Part], wrap: _Wrap) -> None:
-        if self._screen.harden:
-            self._indent()
         self.has_blocks = self._is_in_block = True
         start = len(self._pieces)
         block_id = (
@@ -125,6 +125,7 @@ class TurnWriter:
         self._content(output, is_in_result=True)
         block = self._screen.fit(wrap(block_id, "".join(self._pieces[start:])))
         self._pieces[start:] = [f"\n{block}"]
+        self._blocks.add(start)
         self._is_in_block = False
 
     def _screened(self, value: object, imitations: Imitations) -> str:
@@ -132,51 +133,20 @@ class TurnWriter:
         if screen.is_plain(value, imitations):
             return value
         inspected = screen.inspect(value, ("recent_messages", self._turn, "content"), imitations)
-        # A block escapes its own text.
-        return inspected if self._is_in_block else screen.escape_forgeries(inspected, imitations)
+        if self._is_in_block:  # which escapes its own text
+            return inspected
+        if imitations is self._in_turn and holds_later_role_line(inspected):
+            self._holds_role_line = True
+        return screen.escape(inspected, imitations)
 
-    def _indent(self) -> None:
-        """Indent what is new. The next piece, a separator or a block, is never indented."""
-        pieces, start = self._pieces, self._unindented
-        pieces[start:] = [text.indent_later_lines("".join(pieces[start:]))]
-        self._unindented = len(pieces) + 1
-
-
-def warn_of_turns(messages: Sequence[Message], screen: Screen) -> None:
-    """As writing them would. Most histories pass one test of all their text instead."""
-    texts: list[str] = []
-    labels: list[str] = []
-    for message in messages:
-        if message.speaker:
-            labels.append(message.speaker)
-        if type(content := message.content) is str:
-            texts.append(content)
-        else:
-            _gather(content, texts, labels)
-    is_plain = screen.is_plain("\n".join(texts), screen.forgeries.in_turn)
-    is_plain = is_plain and screen.is_plain(" ".join(labels), screen.forgeries.in_label)
-    if not (is_plain and {message.role for message in messages} <= {*_COMMON_ROLES}):
-        TurnWriter(screen, None, ()).write(messages)
-
-
-def _gather(parts: Sequence[Part], texts: list[str], labels: list[str]) -> None:
-    for part in parts:
-        if isinstance(part, str):
-            texts.append(part)
-        elif isinstance(part, ToolCall):
-            labels += (part.id, part.name)
-            texts.append(part.arguments)
-        elif isinstance(part, OmittedPart):
-            labels.append(part.type)
-            texts.append(f"[{part.type}]")
-        else:
-            labels += (part.id, part.name)
-            if isinstance(part.content, str):
-                texts.append(part.content)
-            else:
-                _gather(part.content, texts, labels)
-                if any(isinstance(inner, (ToolCall, ToolResult)) for inner in part.content):
-                    labels.append("[")  # a marker inside a result counts as typed
+    def _indent(self, start: int) -> None:
+        """Indent the later lines of the turn whose pieces begin at `start`, but for its blocks."""
+        pieces = self._pieces
+        runs = groupby(range(start, len(pieces)), self._blocks.__contains__)
+        texts = [(is_block, "".join(map(pieces.__getitem__, run))) for is_block, run in runs]
+        pieces[start:] = [run if is_block else text.indent_later_lines(run) for is_block, run in texts]
+        self._blocks.clear()
+        self._holds_role_line = False
 
 
 def as_results(content: str | Sequence[Part]) -> list[Part]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Final
 
-from .forgery import Imitations
-from .text import repair_surrogates
+from .screening import Screen
+from .text import hidden_as_entities, repair_surrogates
 from .types import CATEGORY_ORDER, AttributedMemory, ScoredMemory
 
 SECTION_SEPARATOR: Final = "\n\n"
@@ -33,25 +33,26 @@ def check_notice(notice: str) -> str:
 
 
 class Markup:
-    """A block for each memory or result, escaped as HTML is. `tokens` are escaped too, if given."""
+    """A block for each memory or result, escaped as HTML is. Give it screened text."""
 
     notice = DEFAULT_NOTICE
     opener = closer = ""  # nothing goes around the memories as a whole
 
-    def __init__(self, nonce: str, tokens: Imitations | None) -> None:
+    def __init__(self, nonce: str, screen: Screen) -> None:
         self._nonce = nonce
-        self._tokens = tokens
+        self._screen = screen
 
     def memories(self, memories: Sequence[ScoredMemory]) -> list[str]:
         # Most text needs no escaping, and finding that out is much cheaper than escaping it.
+        is_suspect = bool(self._screen.warnings)  # as after any control token or hidden character
         ids = "".join([memory.memory_id or "" for memory in memories])
-        must_escape_ids = self._tokens or escape(ids) != ids
+        must_escape_ids = is_suspect or escape(ids) != ids
         blocks, nonce = [], self._nonce
         for memory in memories:
             memory_id, body = memory.memory_id, memory.content
             if must_escape_ids:
                 memory_id = self._escaped(memory_id or "", quote=True)
-            if self._tokens or "&" in body or "<" in body or ">" in body:
+            if is_suspect or "&" in body or "<" in body or ">" in body:
                 body = self._escaped(body, quote=False)  # quotes cannot end a body
             others = _USUAL_ATTRIBUTES.get(memory.category)
             if others is None:
@@ -72,4 +73,6 @@ class Markup:
     def _escaped(self, value: str, *, quote: bool) -> str:
         # Tokens come second, or the & of each of their entities would be escaped too.
         value = escape(value, quote)
-        return self._tokens.escape(value) if self._tokens else value
+        if not self._screen.warnings:
+            return value
+        return hidden_as_entities(self._screen.forgeries.in_memory.escape(value))

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from operator import countOf
-from typing import Any, Final, TypeGuard, TypeVar
+from typing import Any, Final, Literal, TypeGuard, TypeVar
 
 from . import forgery, text
 from .forgery import Forgeries, Imitations
 from .nonce import MIN_SECRET_LENGTH
-from .types import FormatWarning, InvalidRequestError, Place, Problem, Step, WarningCode
+from .types import FormatWarning, InvalidRequestError, Place, Problem, WarningCode
 
 MAX_FINDINGS: Final = 100
 
-# Stands for the `<` of a forged tag until we know whether any text quotes the nonce. It is half a
-# surrogate pair, which no screened text holds.
-_TAG_START = "\ud800"
 _Warning = TypeVar("_Warning", bound=tuple[str, object])
 
 
@@ -29,8 +26,8 @@ class Screen:
         self.harden, self.forgeries = harden, forgeries
         self.problems: list[tuple[Place, str]] = []
         self.warnings: dict[tuple[WarningCode, Place], None] = {}  # a set that keeps order
-        self.fields_with_nonce: set[Step] = set()
-        self._fields_with_tag: set[Step] = set()
+        self._has_met_nonce = False
+        self._met_outside_memories: set[Literal["tag", "nonce"]] = set()
         self._nonce, self._room = nonce, room
 
     def fit(self, escaped: str) -> str:
@@ -79,12 +76,14 @@ class Screen:
             self.warn("hidden_characters", place)
         if imitations.occur_in(visible) or (has_hidden and imitations.occur_in(whole)):
             self.warn("forged_structure", place)
-            if forgery.holds_tag(whole):
-                self._fields_with_tag.add(place[0])
+            if place[0] != "memories" and forgery.holds_tag(whole):
+                self._met_outside_memories.add("tag")
         if (nonce := self._nonce) and len(whole) >= len(nonce):
             run_together = text.remove_hidden(whole, word_break="") if has_hidden else ""
             if nonce in whole or nonce in run_together:
-                self.fields_with_nonce.add(place[0])
+                self._has_met_nonce = True
+                if place[0] != "memories":
+                    self._met_outside_memories.add("nonce")
         return visible if self.harden else whole
 
     def inspect_line(self, value: object, place: Place, imitations: Imitations, limit: int) -> str:
@@ -101,41 +100,19 @@ class Screen:
             self.refuse(place, "must not be empty")
         return ""
 
-    def escape_forgeries(self, inspected: str, imitations: Imitations) -> str:
-        """For text outside any block. Its section must then pass through `settle_tags`."""
-        if self.harden:
-            return self.fit(imitations.escape(inspected))
-        if self._fields_with_tag and "<" in inspected:
-            return forgery.replace_tag_starts(inspected, _TAG_START)
-        return inspected
-
-    def escape_tags_and_tokens(self, outside: str) -> str:
-        """For text that a message holds outside any block."""
-        if self.forgeries.in_schema.is_plain(outside):
-            return outside
-        whole = text.repair_surrogates(text.remove_hidden(outside) if self.harden else outside)
-        return forgery.escape_tags(self.forgeries.in_schema.escape(whole))
-
-    @property
-    def tags_are_live(self) -> bool:
-        """Whether text outside the memories holds both a tag and the nonce."""
-        return bool(self._fields_with_tag - {"memories"} and self.fields_with_nonce - {"memories"})
+    def escape(self, inspected: str, imitations: Imitations) -> str:
+        """For text outside any block."""
+        return self.fit(text.hidden_as_entities(imitations.escape(inspected)))
 
     def conclude(self, path_of: Callable[[Place], str]) -> list[FormatWarning]:
         """Call once every string is checked. Raises `InvalidRequestError` if any was refused."""
         if self.problems:
             raise InvalidRequestError([Problem(path_of(at), why) for at, why in self.problems])
         is_secret = len(self._nonce or "") >= MIN_SECRET_LENGTH
-        if self.fields_with_nonce and (is_secret or self.tags_are_live):
+        if (self._has_met_nonce and is_secret) or self._met_outside_memories == {"tag", "nonce"}:
             self.warn("nonce_exposed")
         found = capped(self.warnings) if self.warnings else []
         return [FormatWarning(code, path_of(place) or None) for code, place in found]
-
-    def settle_tags(self, section: str) -> str:
-        """Escape tags that may quote the nonce. Refusing would fail every later turn."""
-        if not self._fields_with_tag:
-            return section
-        return section.replace(_TAG_START, "&lt;" if self.tags_are_live else "<")
 
 
 def capped(warnings: Iterable[_Warning]) -> list[_Warning]:

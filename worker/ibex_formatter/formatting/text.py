@@ -91,6 +91,10 @@ def replace_hidden(text: str, spelt_out: Callable[[str], str]) -> str:
     return _FLAG_OR_RUN.sub(lambda found: found[1] or spelt_out(found[0]), text)
 
 
+def hidden_as_entities(text: str) -> str:
+    return replace_hidden(text, lambda run: "".join([f"&#{ord(hidden)};" for hidden in run]))
+
+
 def as_one_clean_line(text: str) -> str:
     return _CONTROL_OR_LINE_BREAK.sub(" ", text)
 

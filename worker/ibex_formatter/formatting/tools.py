@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from .forgery import holds_later_role_line
 from .markup import ITEM_SEPARATOR, compact_json
 from .screening import Screen
+from .text import indent_later_lines
 from .types import Place
 
 
@@ -14,12 +16,17 @@ def write_tools(schemas: Iterable[object], screen: Screen) -> str:
         schema if isinstance(schema, str) else _as_json(schema, ("tool_schemas", index), screen)
         for index, schema in enumerate(schemas)
     ]
-    imitations = screen.forgeries.in_schema
-    if not screen.are_plain(lines, imitations):
-        for index, line in enumerate(lines):
-            inspected = screen.inspect(line, ("tool_schemas", index), imitations)
-            lines[index] = screen.escape_forgeries(inspected, imitations)
+    # Each is judged as a later line of a turn is, since the history may come just before it.
+    if not screen.are_plain(["", *lines], screen.forgeries.in_turn):
+        lines = [_screened(line, ("tool_schemas", n), screen) for n, line in enumerate(lines)]
     return ITEM_SEPARATOR.join(filter(str.strip, lines))
+
+
+def _screened(schema: str, place: Place, screen: Screen) -> str:
+    imitations = screen.forgeries.in_turn
+    inspected = screen.inspect(f"\n{schema}", place, imitations)
+    escaped = screen.escape(inspected, imitations)
+    return (indent_later_lines(escaped) if holds_later_role_line(inspected) else escaped)[1:]
 
 
 def _as_json(schema: object, place: Place, screen: Screen) -> str:
