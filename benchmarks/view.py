@@ -10,60 +10,49 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
+from benchmarks.support.exchanges import FORMATS, Exchange
 from benchmarks.support.tables import header, row
 from benchmarks.support.workloads import writer
 from ibex_formatter.client import BlockingFormatterClient, View
 from ibex_formatter.reading.shape import history_key
 
 _SEED, _ROUNDS = 1, 40
-_TURNS, _MEMORIES, _MEMORIES_A_TURN = 56, 30, 5
+_MESSAGES, _MEMORIES, _MEMORIES_A_TURN = 224, 30, 5
+
+Turns = list[list[dict]]  # each starts with the user's message
 
 
-def openai(question: str, call_id: str, query: str, output: str, answer: str) -> list[dict]:
-    function = {"name": "look", "arguments": json.dumps({"query": query})}
-    return [
-        {"role": "user", "content": question},
-        {"role": "assistant", "tool_calls": [{"id": call_id, "function": function}]},
-        {"role": "tool", "tool_call_id": call_id, "content": output},
-        {"role": "assistant", "content": answer},
-    ]
-
-
-def anthropic(question: str, call_id: str, query: str, output: str, answer: str) -> list[dict]:
-    call = {"type": "tool_use", "id": call_id, "name": "look", "input": {"query": query}}
-    result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
-    return [
-        {"role": "user", "content": question},
-        {"role": "assistant", "content": [call]},
-        {"role": "user", "content": [result]},
-        {"role": "assistant", "content": [{"type": "text", "text": answer}]},
-    ]
-
-
-def generated(exchange: Callable[..., list[dict]], turns: int) -> list[dict]:
-    text, history = writer(random.Random(_SEED)), []
-    for turn in range(turns):
+def generated(as_messages: Callable[[Exchange], list[dict]], length: int) -> Turns:
+    text = writer(random.Random(_SEED))
+    turns: Turns = []
+    while sum(map(len, turns)) < length:
         rows = [{"id": n, "note": text(20)} for n in range(8)]
-        output = json.dumps(rows) if turn % 2 else "\n".join(text(24) for _ in rows)
-        history += exchange(text(35), f"call_{turn}", text(5), output, text(95))
-    return history
+        output = rows if len(turns) % 2 else "\n".join(text(24) for _ in rows)
+        exchange = Exchange(text(35), f"call_{len(turns)}", {"query": text(5)}, output, text(95))
+        turns.append(as_messages(exchange))
+    return turns
 
 
-def joined(requests: Path, length: int) -> list[dict]:
+def joined(requests: Path, length: int) -> Turns:
     documents = map(json.loads, requests.read_bytes().splitlines())
     items = [item for document in documents for item in document[history_key(document)]]
-    return list(islice(cycle(items), length))
+    turns: Turns = []
+    for item in islice(cycle(items), length):
+        if not turns or (item["role"] == "user" and isinstance(item["content"], str)):
+            turns.append([])
+        turns[-1].append(item)
+    return turns
 
 
-def last_view(formatter: BlockingFormatterClient, history: list[dict]) -> Callable[[], View]:
+def last_view(formatter: BlockingFormatterClient, turns: Turns) -> Callable[[], View]:
     """With the state that a view of each user turn has left."""
     rng = random.Random(_SEED)
     store = [{"id": f"memory-{n}", "memory": writer(rng)(20)} for n in range(_MEMORIES)]
-    found, state = [], None
-    for end, item in enumerate(history, 1):
-        if item["role"] == "user" and isinstance(item["content"], str):
-            found = rng.sample(store, _MEMORIES_A_TURN)
-            state = formatter.view(history[:end], memories=found, state=state).state
+    history, found, state = [], [], None
+    for turn in turns:
+        found = rng.sample(store, _MEMORIES_A_TURN)
+        state = formatter.view([*history, turn[0]], memories=found, state=state).state
+        history += turn
     return partial(formatter.view, history, memories=found, state=state)
 
 
@@ -81,25 +70,23 @@ def milliseconds(call: Callable[[], object]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/benchmark view", description=__doc__)
     parser.add_argument("--requests", type=Path, help="JSON Lines, whose histories are joined")
+    parser.add_argument("--messages", type=int, default=_MESSAGES, help="In each history")
     options = parser.parse_args()
-    sources = {"OpenAI": partial(generated, openai), "Anthropic": partial(generated, anthropic)}
+    sources = {name: partial(generated, as_messages) for name, as_messages in FORMATS.items()}
     if options.requests:
-        sources[options.requests.name] = lambda turns: joined(options.requests, 4 * turns)
+        sources[options.requests.name] = partial(joined, options.requests)
     formatter = BlockingFormatterClient.local()
-    header("History", "Messages", "Size", "State", "A view", "Times a round trip")
+    header("History", "Size", "State", "A view", "Times a round trip")
     for name, source in sources.items():
-        histories = [source(_TURNS), source(10 * _TURNS)]
-        calls = [(last_view(formatter, h), partial(round_trip, h)) for h in histories]
-        # All take turns, so that the machine's drift cancels.
-        rounds = [[tuple(map(milliseconds, pair)) for pair in calls] for _ in range(_ROUNDS)]
-        for history, (view, _), times in zip(
-            histories, calls, zip(*rounds, strict=True), strict=True
-        ):
-            row(
-                name,
-                f"{len(history):,}",
-                f"{len(json.dumps(history)) / 1000:,.0f} kB",
-                f"{len(view().state) / 1000:.1f} kB",
-                f"{statistics.median(ours for ours, _ in times):.1f} ms",
-                f"{statistics.median(ours / theirs for ours, theirs in times):.1f}",
-            )
+        view = last_view(formatter, source(options.messages))
+        history = view.args[0]
+        # They take turns, so that the machine's drift cancels.
+        calls = (view, partial(round_trip, history))
+        times = [tuple(map(milliseconds, calls)) for _ in range(_ROUNDS)]
+        row(
+            name,
+            f"{len(json.dumps(history)) / 1000:,.0f} kB",
+            f"{len(view().state) / 1000:.1f} kB",
+            f"{statistics.median(ours for ours, _ in times):.1f} ms",
+            f"{statistics.median(ours / theirs for ours, theirs in times):.1f}",
+        )

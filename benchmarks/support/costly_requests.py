@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from ibex_formatter.limits import MAX_ITEMS, MAX_RESULT_PARTS
+from ibex_formatter.limits import MAX_ITEMS
 
 NESTED, FLAT = "A result nested 29 deep", "The same text in one result"
 
@@ -31,8 +31,8 @@ def _memories(size: int, content: object) -> bytes:
     return _request(_EVERY_OPTION, memories=[{"text": content}] * count)
 
 
-def _parts(size: int, part: object, options: dict, role: str = "user", most: int = 0) -> bytes:
-    count = min(size // (len(as_body([part])) - 1) - size // 10_000, most or size)
+def _parts(size: int, part: object, options: dict, role: str = "user") -> bytes:
+    count = size // (len(as_body([part])) - 1) - size // 10_000
     lists = [[part] * min(MAX_ITEMS, count - start) for start in range(0, count, MAX_ITEMS)]
     return _request(options, messages=[{"role": role, "content": parts} for parts in lists])
 
@@ -62,9 +62,7 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "Tiny parts with hidden types": lambda size: _parts(size, {"type": "\x7f"}, _EVERY_OPTION),
     "Tiny lists in metadata": lambda size: as_body({"metadata": {"a": [[[]]] * (size // 5)}}),
     "View: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), _VIEW),
-    "View: tiny results": lambda size: _parts(
-        size, "\x7f", _HARDENED_VIEW, "tool", MAX_RESULT_PARTS
-    ),
+    "View: tiny results": lambda size: _parts(size, "\x7f", _HARDENED_VIEW, "tool"),
     "View: tiny parts that may be tags": lambda size: _parts(size, "<", _VIEW),
     "View: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _HARDENED_VIEW),
 }

@@ -58,6 +58,7 @@ class BlockingFormatterClient(BaseClient):
         trusted_tools: Iterable[str] = (),
         memory_attributes: Iterable[str] = (),
         harden: bool = False,
+        metadata: Mapping[str, object] | None = None,
         timeout: float | None = None,
         request_id: RequestId | None = None,
         trace_context: Mapping[str, str] | None = None,

@@ -15,9 +15,10 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ..formatting.types import FormatRequest, Place, Step, path_of
+from ..reading.history.formats import unsent_attributes, without_unsent
 from ..reading.memory_keys import HOLDER_KEYS, TEXT_KEYS
 from ..reading.shape import history_key
-from .objects import PART_TYPES, attributes_of, for_type_of, unsent_by
+from .objects import PART_TYPES, attributes_of, for_type_of
 
 _OPTIONS = ("harden", "manifest", "wrap_tool_results", "compact")
 _NOT_LISTS = (str, bytes, Mapping, Set, BaseModel)
@@ -85,10 +86,10 @@ class Encoder:
             return _as_utf8(self._plain(document, ()))
 
     def encode_history(self, key: str, history: list[Any]) -> bytes:
-        written = plain_json(list(map(_without_unsent, history)))
+        written = plain_json(list(map(without_unsent, history)))
         if written is None:
             self.met_objects = True
-            items = list(map(_without_unsent, self._plain(history, (key,))))
+            items = list(map(without_unsent, self._plain(history, (key,))))
             written = plain_json(items) or _as_utf8(items)
         return written
 
@@ -139,7 +140,10 @@ class Encoder:
     def _dumped(self, model: BaseModel, place: Place) -> Any:
         is_data = self.is_for_view and len(place) > _DEPTH_OF_A_PART  # in which null says something
         dump = partial(
-            model.model_dump, by_alias=True, exclude_none=not is_data, exclude=unsent_by(model)
+            model.model_dump,
+            by_alias=True,
+            exclude_none=not is_data,
+            exclude=unsent_attributes(model),
         )
         try:
             fields = dump(mode="json")
@@ -160,16 +164,6 @@ class Encoder:
 def _as_utf8(value: object) -> bytes:
     text = json.dumps(value, ensure_ascii=False)
     return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
-
-
-def _without_unsent(item: Any) -> Any:
-    """Pydantic AI's instructions, which every request repeats, and a LangChain tool's artifact."""
-    if type(item) is not dict or "role" in item:
-        return item
-    key = {"request": "instructions", "tool": "artifact"}.get(
-        str(item.get("kind", item.get("type")))
-    )
-    return item | {key: None} if key in item else item
 
 
 def _with_nulls(memory: object, fields: Any) -> Any:

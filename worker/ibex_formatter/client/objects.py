@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..formatting.types import Message, ToolCall, ToolResult
+from ..reading.history.formats import unsent_attributes
 
 # The library's own types are sent in Anthropic's format.
 PART_TYPES = {ToolCall: {"type": "tool_use"}, ToolResult: {"type": "tool_result"}}
@@ -24,17 +25,10 @@ def attributes_of(value: Any) -> dict[str, str] | None:
         return {name: name for name in value.model_extra or ()} | declared
     if not dataclasses.is_dataclass(value):
         return None
-    keys, unsent = for_type_of(value, _KEYS), unsent_by(value)
+    keys, unsent = for_type_of(value, _KEYS), unsent_attributes(value)
     names = [field.name for field in dataclasses.fields(value) if field.name not in unsent]
     return {keys.get(name, name): name for name in names}
 
 
 def for_type_of(value: object, table: dict[Any, dict[str, str]]) -> dict[str, str]:
     return next((entry for kind, entry in table.items() if isinstance(value, kind)), {})
-
-
-def unsent_by(value: object) -> set[str]:
-    """Pydantic AI and LangChain each have an attribute for what no model is to see."""
-    if hasattr(value, "part_kind") or type(value).__module__ == "pydantic_ai.messages":
-        return {"metadata"}
-    return {"artifact"} if hasattr(value, "tool_call_id") else set()

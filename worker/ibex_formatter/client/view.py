@@ -10,7 +10,7 @@ from ..wire.reply import FormatReply
 
 M = TypeVar("M")
 
-_FIELDS = ("messages", "memories", "state", "directive", "nonce", "forget", "tools")
+_FIELDS = ("messages", "memories", "state", "directive", "nonce", "forget", "tools", "metadata")
 _OPTIONS = ("trusted_tools", "memory_attributes", "harden")
 
 
@@ -36,17 +36,16 @@ def view_request(arguments: dict[str, Any]) -> dict[str, Any]:
     options = {name: arguments[name] for name in _OPTIONS}
     request = {name: arguments[name] for name in _FIELDS} | {"options": options | {"view": True}}
     if isinstance(tools := request["tools"], Iterable) and not isinstance(tools, (str, Mapping)):
-        request["tools"] = list(map(_what_a_view_needs, tools))
+        request["tools"] = list(map(_what_a_view_checks, tools))
     return request
 
 
-def _what_a_view_needs(tool: object) -> object:
+def _what_a_view_checks(tool: object) -> object:
     """A framework's tool holds its function, which has no JSON form."""
     if isinstance(tool, (str, Mapping)):
         return tool
-    schemas = [getattr(tool, name, None) for name in ("output_json_schema", "output_schema")]
-    schema = next((schema for schema in schemas if isinstance(schema, Mapping)), None)
-    return {"name": getattr(tool, "name", None), "output_schema": schema}
+    texts = {name: getattr(tool, name, None) for name in ("name", "description")}
+    return {name: text for name, text in texts.items() if isinstance(text, str)}
 
 
 def view_in(reply: FormatReply) -> View[Any]:

@@ -9,14 +9,15 @@ from itertools import groupby
 from typing import Final
 
 from . import text
+from .calls import Calls
 from .forgery import Imitations, holds_later_role_line
-from .listed_tools import ListedTools
 from .markup import ITEM_SEPARATOR
 from .screening import Screen
 from .types import Message, OmittedPart, Part, ToolCall, ToolResult
 
 MAX_ROLE_LENGTH: Final = 64
 TOOL_ROLES: Final = ("tool", "function")
+SYSTEM_ROLES: Final = ("system", "developer")
 
 _COMMON_ROLES = ("user", "assistant", "tool", "system")
 
@@ -29,7 +30,7 @@ class TurnWriter:
     def __init__(self, screen: Screen, wrap: _Wrap | None, trusted_tools: Iterable[str]) -> None:
         self.has_blocks = self._is_in_block = False
         self._screen, self._wrap = screen, wrap
-        self._trusted = ListedTools(trusted_tools)
+        self._calls = Calls(trusted_tools)
         self._in_turn, self._in_label = screen.forgeries.in_turn, screen.forgeries.in_label
         self._in_result_label = screen.forgeries.in_result_label
         self._turn = 0
@@ -47,7 +48,7 @@ class TurnWriter:
                     continue
                 role = self._uncommon_role(role)
             if self._wrap and role.lower() in TOOL_ROLES:
-                content = as_results(content)
+                content = _as_results(content)
             start = len(pieces)
             pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
@@ -104,13 +105,13 @@ class TurnWriter:
         arguments = self._screened(call.arguments, self._in_turn)
         self._pieces += ("tool_call", *call_id, " name=", name, "] ", arguments)
         if self._wrap and not is_in_result:
-            self._trusted.note(call)
+            self._calls.note(call)
 
     def _result(self, result: ToolResult, is_in_result: bool) -> None:
         key, label = (" id=", result.id) if result.id else (" name=", result.name)
         labelled = (key, self._screened(label, self._in_result_label)) if label else ()
         self._pieces += ("tool_result", *labelled, " error]" if result.failed else "]")
-        if self._wrap and not is_in_result and not self._trusted.gave(result):
+        if self._wrap and not is_in_result and self._calls.treatment_of(result) != "trusted":
             self._block(label, result.content, self._wrap)
         else:
             self._pieces.append(" ")
@@ -144,12 +145,14 @@ class TurnWriter:
         pieces = self._pieces
         runs = groupby(range(start, len(pieces)), self._blocks.__contains__)
         texts = [(is_block, "".join(map(pieces.__getitem__, run))) for is_block, run in runs]
-        pieces[start:] = [run if is_block else text.indent_later_lines(run) for is_block, run in texts]
+        pieces[start:] = [
+            run if is_block else text.indent_later_lines(run) for is_block, run in texts
+        ]
         self._blocks.clear()
         self._holds_role_line = False
 
 
-def as_results(content: str | Sequence[Part]) -> list[Part]:
+def _as_results(content: str | Sequence[Part]) -> list[Part]:
     """All that a tool's turn holds is output, whether or not it came as a result."""
     if not isinstance(content, (list, tuple)) or not content:
         return [ToolResult(content)]

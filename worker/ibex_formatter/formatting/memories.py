@@ -11,7 +11,10 @@ from .types import CATEGORY_ORDER, SKIPPED_MEMORY, AttributedMemory, Place, Scor
 MAX_LABEL_LENGTH: Final = 256
 
 
-def screened_in_order(memories: Iterable[ScoredMemory], screen: Screen) -> list[ScoredMemory]:
+def screened_in_order(
+    memories: Iterable[ScoredMemory], screen: Screen, is_numbered: bool = True
+) -> list[ScoredMemory]:
+    """If `is_numbered`, a memory with no id gets its place in the list for one."""
     memories = list(memories)
     checks = _Checks(memories, screen)
     are_plain = checks.ids_are_plain and checks.texts_are_plain
@@ -23,9 +26,11 @@ def screened_in_order(memories: Iterable[ScoredMemory], screen: Screen) -> list[
             if memory is SKIPPED_MEMORY:
                 continue
             memory = checks.screened(memory, index)
+            if memory.memory_id is None and is_numbered:
+                memory.memory_id = str(index + 1)
         by_category.get(memory.category, others).append(memory)
     # The sort is stable, so those with no category keep their retriever's ranking.
-    others.sort(key=lambda m: (0, m.category, m.memory_id) if m.category else (1,))
+    others.sort(key=lambda m: (0, m.category, m.memory_id or "") if m.category else (1,))
     return list(chain(*by_category.values(), others))
 
 
@@ -53,11 +58,9 @@ class _Checks:
                 category = folded
         if not self.texts_are_plain:
             body = screen.inspect(body, (*place, "content"), self._tokens)
-        if memory_id is None:
-            memory_id = str(index + 1)
-        elif memory_id in self._sent_ids:
+        if memory_id in self._sent_ids:
             screen.warn("duplicate_memory", (*place, "memory_id"))
-        else:
+        elif memory_id is not None:
             self._sent_ids.add(memory_id)
         if type(memory) is not AttributedMemory:
             return ScoredMemory(memory_id, category, body)

@@ -1,6 +1,6 @@
-"""Outside text as one line of JSON, which can spell no tag, turn, marker or control token.
+"""Outside text as JSON, which can spell no tag, turn, marker or control token.
 
-`json.loads` of a line gives the text back, and quoting a quoted result again changes nothing.
+`json.loads` of it gives the text back, and quoting a quoted result again changes nothing.
 """
 
 import json
@@ -38,16 +38,14 @@ def is_json(text: str) -> bool:
 
 
 def quote_result(output: str, forgeries: Forgeries, is_json: Callable[[str], bool]) -> str:
-    """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
-    if not is_json(output):
-        return _escaped(quoted(output), forgeries)
-    if "\n" in output or "\r" in output:
-        output = _LINE_BREAK_WITH_SPACES.sub("", output)
-    return _escaped(output, forgeries)
+    """Output that is already JSON is not quoted twice, and keeps its layout, numbers and keys."""
+    return _escaped(output if is_json(output) else quoted(output), forgeries)
 
 
-def is_quoted(lines: str, forgeries: Forgeries) -> bool:
-    return _escaped(lines, forgeries) == lines
+def on_one_line(json_text: str) -> str:
+    if "\n" in json_text or "\r" in json_text:
+        return _LINE_BREAK_WITH_SPACES.sub("", json_text)
+    return json_text
 
 
 def _as_json(value: str | dict[str, str]) -> str:

@@ -10,16 +10,26 @@ from .types import Place
 
 
 def write_tools(schemas: Iterable[object], screen: Screen) -> str:
-    if type(schemas) is not list and isinstance(schemas, (str, Mapping)):
-        schemas = [schemas]  # iterating over a lone one would give its characters, or its keys
-    lines = [
-        schema if isinstance(schema, str) else _as_json(schema, ("tool_schemas", index), screen)
-        for index, schema in enumerate(schemas)
-    ]
+    lines = _as_lines(schemas, screen)
     # Each is judged as a later line of a turn is, since the history may come just before it.
     if not screen.are_plain(["", *lines], screen.forgeries.in_turn):
         lines = [_screened(line, ("tool_schemas", n), screen) for n, line in enumerate(lines)]
     return ITEM_SEPARATOR.join(filter(str.strip, lines))
+
+
+def check_tools(schemas: Iterable[object], screen: Screen) -> None:
+    """For tools that go to a provider beside the messages."""
+    for index, line in enumerate(_as_lines(schemas, screen)):
+        screen.inspect(line, ("tool_schemas", index), screen.forgeries.in_message)
+
+
+def _as_lines(schemas: Iterable[object], screen: Screen) -> list[str]:
+    if type(schemas) is not list and isinstance(schemas, (str, Mapping)):
+        schemas = [schemas]  # iterating over a lone one would give its characters, or its keys
+    return [
+        schema if isinstance(schema, str) else _as_json(schema, ("tool_schemas", index), screen)
+        for index, schema in enumerate(schemas)
+    ]
 
 
 def _screened(schema: str, place: Place, screen: Screen) -> str:

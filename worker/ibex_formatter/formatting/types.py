@@ -17,6 +17,7 @@ WarningCode = Literal[
     "duplicate_memory",
     "forged_structure",
     "hidden_characters",
+    "memory_deferred",
     "nonce_exposed",
     "not_contained",
     "part_omitted",

@@ -1,6 +1,6 @@
-"""The caller's own messages, with outside text contained.
+"""The view: the caller's own messages, with memories added and outside text contained.
 
-`conversation` goes through the turns, and changes the request's JSON at the places that the readers
-found. `results` puts a tool's output in blocks, and `loose_text` escapes what stays outside them.
-Then `view`, with its `state`, or else `chat` adds the memories to the `user_turns`.
+`view` runs the steps. `containment` goes through the turns, and changes the request's JSON at the
+places that the readers found. `recognition` finds each user turn in the `state`, and `placement`
+decides which memories it shows. No module here knows a provider's format.
 """

@@ -1,40 +1,41 @@
-"""Which of a turn's memories no earlier turn shows."""
+"""What the blocks of a view have shown so far, and so which memories it still lacks."""
 
-from .state import Memory, meaning_of
+from collections.abc import Iterable
+
+from .memory import Memory, Wording, by_id
 
 
 class Shown:
-    """Give it the turns in their order. It knows memories by their places in one list."""
+    """Give it the blocks in their order."""
 
-    def __init__(self, memories: list[Memory]) -> None:
-        self._ids = [own_id for own_id, *_ in memories]
-        self._first_by_meaning: dict[object, int] = {}
-        first = self._first_by_meaning.setdefault
-        self._meanings = [first(meaning_of(memory), n) for n, memory in enumerate(memories)]
-        self.start_afresh()
+    def __init__(self) -> None:
+        self._wordings: set[Wording] = set()
+        self._last_by_id: dict[str, list[Memory]] = {}
 
-    def start_afresh(self) -> None:
-        self._shown: set[int] = set()
-        self._by_id: dict[str | None, set[int]] = {}
-        self._up_to_date: set[int] = set()  # a retriever finds the same ones again and again
+    @property
+    def ids(self) -> Iterable[str]:
+        return self._last_by_id.keys()
 
-    def new_among(self, memories: list[int]) -> list[int]:
-        if self._up_to_date.issuperset(memories):
-            return []
-        meanings = {self._meanings[memory] for memory in memories}
-        for own_id in {self._ids[memory] for memory in memories} - {None}:
-            if outdated := self._by_id.pop(own_id, set()) - meanings:
-                self._shown -= outdated
-                self._up_to_date.clear()
-        new = []
-        for memory in memories:
-            # The chunks of one document may share an id.
-            self._by_id.setdefault(self._ids[memory], set()).add(self._meanings[memory])
-            if self._meanings[memory] not in self._shown:
-                self._shown.add(self._meanings[memory])
-                new.append(memory)
-        self._up_to_date.update(memories)
-        return new
+    def add(self, block: list[Memory]) -> None:
+        if block:
+            self._wordings.update(map(Memory.wording, block))
+            self._last_by_id |= by_id(block)
 
-    def includes(self, memory: Memory) -> bool:
-        return self._first_by_meaning.get(meaning_of(memory)) in self._shown
+    def missing(self, memories: list[Memory], just_had: list[Memory]) -> list[Memory]:
+        """With no id, a memory that has come back may be a fact that changed and changed back.
+
+        So it counts as shown only if it never left: if it is in `just_had` too.
+        """
+        shown_ids = {own_id for own_id, group in by_id(memories).items() if self._ends_on(group)}
+        shown_wordings = self._wordings.intersection(map(Memory.wording, just_had))
+        return [
+            memory
+            for memory in memories
+            if not (memory.id in shown_ids if memory.id else memory.wording() in shown_wordings)
+        ]
+
+    def _ends_on(self, group: list[Memory]) -> bool:
+        """Whether these, which share an id, are the last that the view says under it."""
+        last = [memory.wording() for memory in self._last_by_id.get(group[0].id or "", ())]
+        wordings = set(map(Memory.wording, group))
+        return wordings.issubset(last) and last[-1] in wordings

@@ -1,105 +1,87 @@
-"""A view's state: the nonce, and the memories that each user turn was given.
+"""What a view remembers between calls: the nonce, and each user turn's memories."""
 
-Callers store it, so its format is fixed: `v1.`, then the base64url of a zlib stream of `_STORED` as
-JSON. It comes from outside, so its memories are quoted afresh on every call.
-"""
-
-import base64
-import re
-import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Self
 
 import orjson
-from pydantic import Field, TypeAdapter
 
-from ..formatting.nonce import valid_nonce
-from ..formatting.types import InvalidRequestError, Problem
-from ..reading.memories import ATTRIBUTE_NAME
+from .memory import Memory, by_id
 
-_VERSION = "v1."
-_MAX_ABSENT_TURNS = 200  # which a branch, a subagent or a retry may bring back
-_NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[+-]?\d+)?|Infinity)|NaN")
-_UNREADABLE = "cannot be read; send the last view's state unchanged, or none to start afresh"
-
-_Attribute = tuple[Annotated[str, Field(pattern=f"^{ATTRIBUTE_NAME.pattern}$")], str]
-Memory = tuple[str | None, str | None, str, tuple[_Attribute, ...]]  # id, category, text first
-_STORED = TypeAdapter(tuple[str, int, list[Memory], list[tuple[str, str, str, list[int]]]])
-
-
-def meaning_of(memory: Memory) -> object:
-    """Memories with the same one are the same. A score differs from search to search."""
-    _, category, text, attributes = memory
-    counted = [pair for pair in attributes if not _NUMBER.fullmatch(pair[1])] if attributes else ()
-    return category, text, frozenset(counted)
+# Turns that have left the history, which a branch, a subagent or a retry may bring back.
+_MAX_ABSENT_TURNS = 200
+_MAX_ABSENT_BYTES = 256_000
+_BYTES_A_TURN = 70  # for its hashes
+_BYTES_A_MENTION = 5  # of a memory, which is held only once
 
 
 @dataclass(slots=True, repr=False, eq=False)
-class SeenTurn:
-    """The first three are hashes: of the turn and of its neighbours. An empty one is not known."""
+class TurnRecord:
+    content_hash: str
+    previous_hash: str  # of the item before it, or "" if there is none or it is not known
+    next_hash: str  # of the item after it, or "" until that is settled
+    had: list[Memory] = field(default_factory=list)
+    shows: list[Memory] | None = None  # None until it is worked out from what the turn had
+    deferred: list[Memory] = field(default_factory=list)  # which wait for the next user turn
 
-    said: str
-    before: str
-    after: str
-    memories: list[int]  # by their places in the state's list
+    def hashes(self) -> tuple[str, str, str]:
+        return self.content_hash, self.previous_hash, self.next_hash
+
+    def memories(self) -> list[Memory]:
+        return [*(self.shows or ()), *self.had, *self.deferred]
 
 
 @dataclass(slots=True, repr=False)
 class State:
     nonce: str = ""
-    present: int = 0  # how many of the turns, at the end, made up the last history
-    memories: list[Memory] = field(default_factory=list)
-    turns: list[SeenTurn] = field(default_factory=list)  # in the order of their last use
+    absent: list[TurnRecord] = field(default_factory=list)  # in the order that they left
+    present: list[TurnRecord] = field(default_factory=list)  # in the last history
+    last_passed: list[Memory] = field(default_factory=list)
+    newest: dict[str, list[Memory]] = field(default_factory=dict)  # the wording under each id
 
-    @classmethod
-    def read(cls, written: str) -> Self:
-        try:
-            packed = base64.urlsafe_b64decode(written[len(_VERSION) :] + "==")
-            unpacker = zlib.decompressobj()
-            stored = unpacker.decompress(packed, 8 * len(packed) + 1)  # no code is under one bit
-            nonce, present, memories, turns = _STORED.validate_json(stored)
-        except (ValueError, zlib.error):
-            raise InvalidRequestError([Problem("state", _UNREADABLE)]) from None
-        state = cls(nonce, present, memories, [SeenTurn(*turn) for turn in turns])
-        is_whole = unpacker.eof and state._in_use().issubset(range(len(memories)))
-        if not (written.startswith(_VERSION) and is_whole and valid_nonce(nonce)):
-            raise InvalidRequestError([Problem("state", _UNREADABLE)])
-        return state
+    def note_passed(self, memories: list[Memory]) -> None:
+        self.last_passed = memories
+        self.newest |= by_id(memories)
 
-    def written(self) -> str:
-        turns = [(turn.said, turn.before, turn.after, turn.memories) for turn in self.turns]
-        stored = orjson.dumps((self.nonce, self.present, self.memories, turns))
-        # Without back references, its length does not show whether a memory repeats the nonce.
-        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-        packed = packer.compress(stored) + packer.flush()
-        return _VERSION + base64.urlsafe_b64encode(packed).decode().rstrip("=")
-
-    def add(self, memories: list[Memory]) -> list[int]:
-        """Return their places. One that is here already, under its id, stays as it first came."""
-        places = {(held[0], meaning_of(held)): place for place, held in enumerate(self.memories)}
-        added = []
-        for memory in memories:
-            added.append(places.setdefault((memory[0], meaning_of(memory)), len(self.memories)))
-            if added[-1] == len(self.memories):
-                self.memories.append(memory)
-        return added
-
-    def note(self, history: list[SeenTurn], replaced: set[SeenTurn]) -> None:
-        absent = [turn for turn in self.turns if turn not in replaced]
-        self.turns, self.present = absent[-_MAX_ABSENT_TURNS:] + history, len(history)
+    def note_history(self, records: list[TurnRecord]) -> None:
+        still_present = set(records)
+        self.absent = [turn for turn in self.absent + self.present if turn not in still_present]
+        self.present = records
 
     def forget(self, ids_and_texts: set[str]) -> None:
-        """Memories that no turn has go too."""
-        in_use, places, kept = self._in_use(), dict[int, int](), list[Memory]()
-        for place, memory in enumerate(self.memories):
-            own_id, _, text, _ = memory
-            if place in in_use and own_id not in ids_and_texts and text not in ids_and_texts:
-                places[place] = len(kept)
-                kept.append(memory)
-        if len(kept) < len(self.memories):
-            self.memories = kept
-            for turn in self.turns:
-                turn.memories = [places[n] for n in turn.memories if n in places]
+        """A memory whose newest text is forgotten goes whole, or an older wording would stand."""
+        unwanted = ids_and_texts.copy()
+        for own_id, wordings in self.newest.items():
+            if all(memory.text in ids_and_texts for memory in wordings):
+                unwanted.add(own_id)
+        for memories in self._lists():
+            memories[:] = without(unwanted, memories)
+        self.newest = {own_id: group for own_id, group in self.newest.items() if group}
 
-    def _in_use(self) -> set[int]:
-        return set[int]().union(*[turn.memories for turn in self.turns])
+    def drop_the_oldest(self) -> None:
+        """Keep the absent turns within their limits, and no wording that no turn needs."""
+        held = {memory for turn in self.present for memory in turn.memories()}
+        room = _MAX_ABSENT_BYTES
+        kept = []
+        for turn in reversed(self.absent[-_MAX_ABSENT_TURNS:]):
+            memories = turn.memories()
+            newest = [new for own_id in by_id(memories) for new in self.newest.get(own_id, ())]
+            further = {*memories, *newest} - held
+            room -= _BYTES_A_TURN + _BYTES_A_MENTION * len(memories)
+            room -= len(orjson.dumps(list(map(tuple, further))))
+            if room < 0:
+                break
+            held |= further
+            kept.append(turn)
+        self.absent = kept[::-1]
+        ids = {memory.id for memory in (*held, *self.last_passed)}
+        self.newest = {own_id: group for own_id, group in self.newest.items() if own_id in ids}
+
+    def _lists(self) -> Iterator[list[Memory]]:
+        yield self.last_passed
+        yield from self.newest.values()
+        for turn in self.absent + self.present:
+            yield from (turn.had, turn.shows or [], turn.deferred)
+
+
+def without(ids_and_texts: set[str], memories: list[Memory]) -> list[Memory]:
+    return [m for m in memories if m.id not in ids_and_texts and m.text not in ids_and_texts]

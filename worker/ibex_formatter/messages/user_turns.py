@@ -1,110 +1,95 @@
-"""Where the texts and the media are in a user's turn, whatever the format."""
+"""A user's turn in the request's JSON: where a block of memories goes, and what it held before."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
+from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup
+from ..formatting.forgery import escape_tags
 from ..formatting.types import Place, Step
-from ..reading.shape import Json, spelt
-
-Slot = tuple[Any, Step]  # a list or an object, and the key of a value in it
-
-_OWN_WORDS = (None, "text", "input_text", "output_text")
-_TEXT_KEYS = {*spelt("content", "parts", "text", "data", "transcript")}
-_TITLE_KEYS = {"title", "name", "source", "context"}
-_MEDIA_KEYS = {
-    *spelt("data", "bytes", "base64", "blob", "image", "images", "url", "uri"),
-    *spelt("image_url", "file_data", "file_id", "file_uri", "file_url"),
-}
+from ..reading.history.found import Caption, FoundTurn
+from ..reading.history.user_content import media_in, text_slots_in
+from ..reading.shape import Json
+from .memory import Memory, memories_in_lines
 
 
 @dataclass(slots=True, repr=False)
 class UserTurn:
+    found: FoundTurn
     number: int  # among all turns
-    words: list[str]  # as they were read
+    contents: list[tuple[Json, str]]  # each object that holds its content, with the key
+    words: list[str]  # as they were typed
     has_media: bool
-    contents: Sequence[tuple[Json, Place]]  # each with the object that holds it
-    results: set[Place]  # which may stand among its parts
+    own_memories: list[Memory] = field(default_factory=list)  # from blocks that it held already
+    fingerprint: list[str] = field(default_factory=list)
 
     @property
     def place(self) -> Place:
-        return self.contents[0][1]
+        return self.found.places[0]
 
-    def is_prompt(self) -> bool:
-        """Pydantic AI sends its own remarks under the user's role too."""
-        holder, _ = self.contents[0]
-        return bool(holder.get("part_kind", "user-prompt") == "user-prompt")
+    def take_fingerprint(self) -> None:
+        """What the turn says, by which it is known again. Call it before anything is escaped."""
+        self.fingerprint = [escape_tags(text) for text in self.words if type(text) is not Caption]
+        if self.has_media:
+            self.fingerprint += sorted(m for slot in self.contents for m in media_in(*slot))
 
-    def own_words(self, *, guarded_too: bool = False) -> Iterator[Slot]:
-        """Not an attachment's text. Bedrock's guardrails judge the answer by guarded text."""
+    def show(self, block: str) -> None:
+        """Put the block before the user's first words or, if there are none, in a last part."""
+        for holder, key in self._own_words():
+            holder[key] = block + BEFORE_THE_TURN + holder[key]
+            return
+        holder, key = self.contents[-1]
+        if content := holder.get(key):
+            parts = content if type(content) is list else [content]
+            holder[key] = [*parts, self.found.text_part(block, holder, parts)]
+        else:
+            holder[key] = block
+
+    def _own_words(self) -> Iterator[tuple[Any, Step]]:
         for holder, key in self._parts():
             part = holder[key]
-            match holder[key]:
-                case str(text) if text:
-                    yield holder, key
-                case {"text": str(text)} if text and not part.get("thought"):
-                    if part.get("type") in _OWN_WORDS:
-                        yield part, "text"
-                case {"kind": "text-content", "content": str(text)} if text:
-                    yield part, "content"
-                case {"guardContent": {"text": {"text": str()} as guarded}} if guarded_too:
-                    if "grounding_source" not in str(guarded.get("qualifiers")):
-                        yield guarded, "text"
+            if type(part) is str and part:
+                yield holder, key
+            elif type(part) is dict:
+                inner_key = self.found.key_of_words(part)
+                if inner_key and part.get(inner_key) and type(part[inner_key]) is str:
+                    yield part, inner_key
 
-    def texts(self) -> Iterator[Slot]:
-        """An attachment's text and title too."""
-        for holder, place in self.contents:
-            if type(holder.get(str(place[-1]))) is str:
-                yield holder, place[-1]
-            elif place[-1] in holder:
-                yield from self._strings(holder, place, place[-1], _TEXT_KEYS | _TITLE_KEYS)
-
-    def media(self) -> Iterator[str]:
-        """Its data or its addresses. Ollama gives images beside the content."""
-        for holder, place in self.contents:
-            for name in holder.keys() & {place[-1], "images"}:
-                slots = self._strings(holder, (*place[:-1], name), name, _MEDIA_KEYS)
-                yield from (inner[key] for inner, key in slots)
-
-    def remove_empty_parts(self) -> None:
-        for holder, place in self.contents:
-            if type(content := holder.get(str(place[-1]))) is list:
-                empty = _text_part("", holder, content)
-                content[:] = [part for part in content if part != empty]
-
-    def add_part(self, text: str) -> None:
-        holder, place = self.contents[-1]
-        content = holder.get(key := str(place[-1]))
-        parts = content if type(content) is list else [content]
-        holder[key] = [*parts, _text_part(text, holder, parts)] if content else text
-
-    def _strings(
-        self, holder: Any, place: Place, name: Step, names: Collection[str]
-    ) -> Iterator[Slot]:
-        value = holder[place[-1]]
-        if type(value) is str and name in names:
-            yield holder, place[-1]
-        elif type(value) is list:
-            for index in range(len(value)):
-                yield from self._strings(value, (*place, index), name, names)
-        elif type(value) is dict and place not in self.results:
-            for key in value:
-                yield from self._strings(value, (*place, key), key, names)
-
-    def _parts(self) -> Iterator[Slot]:
-        for holder, place in self.contents:
-            if type(content := holder.get(str(place[-1]))) is list:
+    def _parts(self) -> Iterator[tuple[Any, Step]]:
+        for holder, key in self.contents:
+            if type(content := holder.get(key)) is list:
                 yield from ((content, index) for index in range(len(content)))
             elif content:
-                yield holder, place[-1]
+                yield holder, key
 
 
-def _text_part(text: str, turn: Json, others: list[Any]) -> object:
-    """In the format of the turn's other parts."""
-    kinds = [part.get("type") for part in others if type(part) is dict]
-    if "part_kind" in turn:
-        return text
-    if None in kinds:
-        return {"text": text}
-    is_responses = turn.get("type") == "message" or "input_image" in kinds or "input_file" in kinds
-    return {"type": "input_text" if is_responses else "text", "text": text}
+def take_own_blocks(turn: UserTurn, markup: CompactMarkup) -> None:
+    """Take the blocks of ours out of a turn that was stored with them, and keep their memories."""
+    if not any(text.startswith(markup.opener) for text in turn.words):
+        return
+    for holder, key in turn.contents:
+        for inner_holder, inner_key in text_slots_in(holder, key):
+            memories, inner_holder[inner_key] = _split(inner_holder[inner_key], markup)
+            turn.own_memories += memories
+        if type(parts := holder.get(key)) is list:
+            empty_part = turn.found.text_part("", holder, parts)
+            parts[:] = [part for part in parts if part != empty_part]
+    is_caption = [type(text) is Caption for text in turn.words]
+    typed = [_split(text, markup)[1] for text in turn.words]
+    turn.words = [text for text, skip in zip(typed, is_caption, strict=True) if text and not skip]
+
+
+def _split(text: str, markup: CompactMarkup) -> tuple[list[Memory], str]:
+    """The memories in the blocks that `text` starts with, and the rest of it."""
+    memories: list[Memory] = []
+    start = 0
+    while text.startswith(markup.opener, start):
+        closer = text.find(markup.closer, start)
+        end = closer + len(markup.closer)
+        if closer < 0 or not (end == len(text) or text.startswith(BEFORE_THE_TURN, end)):
+            break
+        if not (found := memories_in_lines(text[start + len(markup.opener) : closer])):
+            break
+        memories += found
+        start = end + len(BEFORE_THE_TURN)
+    return memories, text[start:]

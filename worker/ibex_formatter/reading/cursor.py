@@ -33,6 +33,7 @@ class Cursor:
         self.document = document
         self.path: list[Step] = []
         self.warnings: list[tuple[WarningCode, Place]] = []
+        self.omits_nothing = False  # as while a view's history is read, since all of it is returned
         self._problems: list[Problem] = []
         self._code: ErrorCode = "invalid_request"
 
@@ -85,7 +86,8 @@ class Cursor:
             self.warnings.append((code, place))
 
     def warn_omitted(self, *keys: str) -> None:
-        if len(self.warnings) < MAX_FINDINGS:  # a request may have a million such parts
+        # A request may have a million such parts.
+        if not self.omits_nothing and len(self.warnings) < MAX_FINDINGS:
             self.warn("part_omitted", self.place(*keys))
 
     def value_at(self, place: Place) -> Any:

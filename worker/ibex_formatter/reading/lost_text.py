@@ -1,11 +1,13 @@
 """Text under a key that we do not read: refuse it if it is all there is, and else warn of it."""
 
 import re
+from functools import lru_cache
 from itertools import chain
 from typing import Final
 
 from pydantic.alias_generators import to_snake
 
+from ..formatting.history import SYSTEM_ROLES
 from ..wire.errors import BadFieldsError
 from ..wire.json_values import levels
 from .cursor import Cursor
@@ -16,18 +18,39 @@ _USUALLY_TEXT = {
     *("message", "output", "parameters", "params", "parts", "prompt", "result", "results"),
     *("summary", "text", "value"),
 }
+_DESCRIBING = ("schema", "description")  # an answer's format, which no turn says
 # Keys that providers and stores send beside the text, in snake case.
 _BOOKKEEPING = re.compile(
     "(.*_)?(ids?|uuid|at|name|type|kind|index|metadata|meta|options|reason|signature|timestamp)"
     "|additional_kwargs|annotations|artifact|cache_control|caller|citations|created|date|extras"
     "|is_error|logprobs|model|namespace|phase|role|state|status|time|usage"
 )
+# Letters, beside a space or in a script that may use none.
+_WORDS = re.compile(r"[^\W\d]\W?\s|\s\W?[^\W\d]|[^\W\0-\x7f]")
 _MAX_KEY_LENGTH = 64
 CONVERT: Final = "convert the history to a format that is read, such as OpenAI's"
 
 
 def usually_holds_text(key: str) -> bool:
     return key in _USUALLY_TEXT
+
+
+def holds_words(text: str) -> bool:
+    return _WORDS.search(text) is not None
+
+
+def is_option(key: str, value: object) -> bool:
+    """Whether a turn's member only sets something, as `{"effort": "low"}` does."""
+    may_be_data = key in _USUALLY_TEXT and key != "text"
+    return type(value) is dict and not may_be_data and not _holds_text(value)
+
+
+def _holds_text(value: object, key: str = "") -> bool:
+    if type(value) is dict:
+        return any(_holds_text(member, k) for k, member in value.items() if k not in _DESCRIBING)
+    if type(value) is list:
+        return any(_holds_text(item, key) for item in value)
+    return type(value) is str and bool(value) and (key in _USUALLY_TEXT or holds_words(value))
 
 
 def refuse_lost_text(
@@ -48,7 +71,19 @@ def refuse_lost_text(
         raise unread(likeliest, field)
 
 
+def refuse_empty_turn(given: Json, shape: type[Shape], field: str, at: Cursor) -> None:
+    """As `refuse_lost_text`, but a turn may be there only to set options."""
+    options = [key for key in given if key not in keys_of(shape) and is_option(key, given[key])]
+    refuse_lost_text(given | dict.fromkeys(options), shape, field)
+    if given.get("role") not in SYSTEM_ROLES:  # from anyone else, a single word may be the message
+        for key in options:
+            if given[key] and may_hold_text(key):
+                at.warn_omitted(shown(key))
+
+
 def warn_of_prose(given: Json, shape: type[Shape], at: Cursor) -> None:
+    if at.omits_nothing:
+        return
     read = keys_of(shape)
     for key, value in given.items():
         # Some libraries repeat the content under another key.
@@ -78,5 +113,9 @@ def _may_be_text(key: str, value: object, usual_keys_only: bool) -> bool:
 
 
 def may_hold_text(key: str) -> bool:
-    key = key[:_MAX_KEY_LENGTH]
-    return not _BOOKKEEPING.fullmatch(key if key.islower() else to_snake(key))
+    return not _is_bookkeeping(key[:_MAX_KEY_LENGTH])
+
+
+@lru_cache(maxsize=1024)  # every turn of a history has the same few keys
+def _is_bookkeeping(key: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(key if key.islower() else to_snake(key)))

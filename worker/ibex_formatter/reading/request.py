@@ -1,6 +1,6 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Annotated, Any
 
@@ -22,9 +22,10 @@ from ..wire.json_values import each_to_json
 from . import memories
 from .cursor import check_length
 from .history.formats import new_reader, place_in_item
+from .history.found import FoundTurn
 from .lost_text import refuse_lost_text, unread
 from .shape import Id, Json, Shape, history_key, shown, validated
-from .usual_forms import usual_memory, usual_turn
+from .usual_forms import usual_memory, usual_turn, with_places
 
 _NO_CHAT_FORM = "is not an option; set view instead, and store its state rather than its messages"
 
@@ -96,6 +97,7 @@ class RequestReader:
         self.history_key = history_key(document)
         self.items: list[Any] = []
         self._item_of_turn: Sequence[int] = ()
+        self._unusual: list[int] = []
         self._memories: list[Any] = []
         self._memories_place: list[Step] = ["memories"]
 
@@ -115,10 +117,9 @@ class RequestReader:
             directive if type(directive) is str else at.attempt([], self._directive, directive)
         )
         self.items = at.document[self.history_key] if request.recent_messages else []
-        warned = len(at.warnings)
+        at.omits_nothing = options.view
         plain.recent_messages = self._turns()
-        if options.view:  # every part is returned, so none is omitted
-            del at.warnings[warned:]
+        at.omits_nothing = False
         plain.packed = PackedMemories(self._read_memories(request, options.memory_attributes))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
         for name in ("state", "forget"):
@@ -130,13 +131,23 @@ class RequestReader:
     def warnings(self) -> list[FormatWarning]:
         return [FormatWarning(code, path_of(self.at.as_sent(at))) for code, at in self.at.warnings]
 
-    def ends_its_item(self, turn: int) -> bool:
-        following = self._item_of_turn[turn + 1 : turn + 2]
-        return self._item_of_turn[turn] not in following
+    def found_turns(self, turns: Iterable[Message]) -> list[FoundTurn]:
+        """The turns that `read` gave, each with its places."""
+        return [
+            turn
+            if isinstance(turn, FoundTurn)
+            else with_places(turn, self.items[index], (self.history_key, index))
+            for turn, index in zip(turns, self._item_of_turn, strict=True)
+        ]
 
-    def item_of(self, turn: int) -> tuple[Json, Place]:
-        index = self._item_of_turn[turn]
-        return self.items[index], (self.history_key, index)
+    def unusual_items(self) -> list[tuple[int, Place]]:
+        """The number of the last turn, and the place, of each item that may have unread keys."""
+        last_turns = {index: turn for turn, index in enumerate(self._item_of_turn)}
+        return [(last_turns[n], (self.history_key, n)) for n in self._unusual if n in last_turns]
+
+    def item_of(self, turn: int) -> Json:
+        item: Json = self.items[self._item_of_turn[turn]]
+        return item
 
     def path_as_sent(self, in_core: Place) -> str:
         place = in_core
@@ -154,6 +165,7 @@ class RequestReader:
         self._item_of_turn = range(len(usual))
         if all(usual):
             return usual
+        self._unusual = [index for index, turn in enumerate(usual) if not turn]
         by_item = [turn and [turn] for turn in usual]
         self.at.read_remaining([self.history_key], self.items, self.at.turns, by_item)
         self._item_of_turn = [index for index, turns in enumerate(by_item) for _ in turns or ()]

@@ -6,9 +6,11 @@ checks that both ways agree. They are here for speed alone: a shape costs severa
 
 from typing import Any
 
-from ..formatting.types import Message, Part, ScoredMemory, ToolCall, ToolResult
+from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
 from ..wire.json_values import each_to_json
+from .history.found import FoundResult, FoundTurn, Output
 from .memory_keys import may_be_retired
+from .shape import Json
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
@@ -60,6 +62,28 @@ def _anthropic_part(part: Any) -> Part | None:
         if type(call_id) is type(name) is str and arguments:
             return ToolCall(name, arguments[0], call_id)
     return None
+
+
+def with_places(turn: Message, item: Json, place: Place) -> FoundTurn:
+    """For a view. Its text is under `content`, in the item or in the part with the same index."""
+    content = turn.content
+    content_place = (*place, "content")
+    if type(content) is str:
+        found = FoundTurn(turn.role, content, "", (content_place,))
+        if turn.role not in ("user", "assistant") and found.author() == "tool":
+            found.content = [_found_result(ToolResult(content), place)]
+        return found
+    parts = list(content)
+    for index, part in enumerate(parts):
+        if type(part) is ToolResult:
+            is_listed = type(item["content"]) is list
+            parts[index] = _found_result(part, (*content_place, index) if is_listed else place)
+    return FoundTurn(turn.role, parts, "", (content_place,))
+
+
+def _found_result(result: ToolResult, place: Place) -> FoundResult:
+    output: Output = ((*place, "content"), "parts")
+    return FoundResult(result.content, result.id, result.name, False, place, (output,))
 
 
 def usual_memory(item: Any) -> ScoredMemory | None:

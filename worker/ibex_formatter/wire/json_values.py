@@ -92,6 +92,18 @@ def levels(value: object) -> Iterator[list[object]]:
         level = _members(*level)
 
 
+def strings_in(value: object) -> list[str]:
+    """Its keys too, in no useful order."""
+    strings: list[str] = []
+    for level in levels([value]):
+        for member in level:
+            if type(member) is str:
+                strings.append(member)
+            elif type(member) is dict:
+                strings += member
+    return strings
+
+
 def count_values(value: object, max_depth: int) -> int | None:
     """How many values `value` holds in all, or None if it is nested more deeply."""
     level, count = [value], 0

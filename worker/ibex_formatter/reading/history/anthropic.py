@@ -60,9 +60,8 @@ class Document(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         key = {"text": "data", "content": "content"}.get(str(self.source.get("type")))
-        if key is None:
-            return at.omitted("document")
-        return at.within("source", at.parts, self.source.get(key), key) or at.omitted("document")
+        texts = at.within("source", at.parts, self.source.get(key), key) if key else []
+        return [*at.captions(given), *(texts or at.omitted("document"))]
 
 
 class Passage(PartShape):
@@ -71,4 +70,5 @@ class Passage(PartShape):
     content: Any
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        return at.parts(self.content, "content") or at.omitted(given.get("type", "searchResult"))
+        texts = at.parts(self.content, "content") or at.omitted(given.get("type", "searchResult"))
+        return [*at.captions(given), *texts]

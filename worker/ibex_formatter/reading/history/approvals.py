@@ -2,14 +2,16 @@
 
 from ..cursor import as_text
 from ..shape import Id, Json
-from .found import FoundResult, Output
+from .found import Denial, FoundResult, Output
 from .reader import Parts, PartShape, Reader
 
 
 def denial(answer: object, at: Reader, call_id: str, name: str = "") -> FoundResult:
     reason = answer.get("reason") if isinstance(answer, dict) else None
     text = as_text(reason, "reason") or "denied"
-    outputs: list[Output] = [(at.place("reason"), "data")]  # in case a tool's output imitates one
+    outputs: list[Output] = [
+        (at.place("reason"), "text_or_data")
+    ]  # if a tool's output imitates one
     return FoundResult(text, call_id, name, True, at.place(), outputs, treatment="exempt")
 
 
@@ -25,7 +27,8 @@ class Request(PartShape):
     tool_call_id: Id
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        at.note_approval(self.approval_id, self.tool_call_id)
+        if not at.is_in_output:
+            at.approvals.call_by_request[self.approval_id] = self.tool_call_id
         return at.omitted(self.type)
 
 
@@ -37,25 +40,27 @@ class Response(PartShape):
     approval_request_id: Id = ""
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        if is_denial(given):
-            request = self.approval_id or self.approval_request_id
-            call_id = at.call_by_approval.get(request, request)
-            at.note_call(call_id, is_exempt=True)
-            if not _failure_follows(call_id, at):
-                return (denial(given, at, call_id),)
-        return at.omitted(self.type)
+        if not is_denial(given):
+            return at.omitted(self.type)
+        request = self.approval_id or self.approval_request_id
+        call_id = at.approvals.call_by_request.get(request, request)
+        if not _failure_follows(call_id, at):
+            return (denial(given, at, call_id),)
+        at.warn_omitted()
+        return (Denial(self.type, call_id),)
 
 
 def _failure_follows(call_id: str, at: Reader) -> bool:
     """Once the run goes on, Vercel repeats a denial as the call's result."""
-    if at.last_failures is None:
-        at.last_failures = {
+    approvals = at.approvals
+    if approvals.last_failures is None:
+        approvals.last_failures = {
             str(part.get("toolCallId")): index
             for index, item in enumerate(at.history())
             if type(item.get("content")) is list
             for part in filter(_is_failure, item["content"])
         }
-    return at.path[0] != "directive" and at.last_failures.get(call_id, -1) >= int(at.path[1])
+    return at.path[0] != "directive" and approvals.last_failures.get(call_id, -1) >= int(at.path[1])
 
 
 def _is_failure(part: object) -> bool:

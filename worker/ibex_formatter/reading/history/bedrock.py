@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from ...formatting.types import ToolCall
 from ..cursor import as_text
 from ..shape import Id, Json
-from .found import FoundResult
+from .found import FoundCall, FoundResult
 from .reader import CitedText, Parts, PartShape, Reader
 from .results import has_failed
 
@@ -18,8 +17,10 @@ class ToolUse(PartShape):
     arguments: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        at.note_call(self.tool_use_id, given.get("type") == "server_tool_use")
-        return (ToolCall(self.name, as_text(self.arguments, "arguments"), self.tool_use_id),)
+        call = FoundCall(self.name, as_text(self.arguments, "arguments"), self.tool_use_id)
+        if given.get("type") == "server_tool_use":
+            call.result_treatment = "exempt"
+        return (call,)
 
 
 class Result(PartShape):
@@ -27,12 +28,9 @@ class Result(PartShape):
     content: Any = None
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        with at.in_output():
-            content = at.parts(self.content, "content")
+        content = at.in_output(at.parts, self.content, "content")
         result = FoundResult(content, self.tool_use_id, failed=has_failed(given), place=at.place())
         result.outputs = [(at.place("content"), "parts")]
-        if self.tool_use_id in at.exempt_calls:
-            result.treatment = "exempt"
         return (result,)
 
 
@@ -41,7 +39,8 @@ class Document(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         key = "text" if self.source.get("text") else "content"
-        return at.within("source", at.parts, self.source.get(key), key) or at.omitted("document")
+        texts = at.within("source", at.parts, self.source.get(key), key)
+        return [*at.captions(given), *(texts or at.omitted("document"))]
 
 
 class GuardContent(PartShape):

@@ -7,14 +7,14 @@ from typing import Any
 from pydantic import Field
 
 from ...formatting.history import TOOL_ROLES
-from ...formatting.types import Part, ToolCall, ToolResult
+from ...formatting.types import Part, Place, ToolCall, ToolResult
 from ...wire.errors import BadFieldsError
 from ..cursor import as_text
-from ..lost_text import CONVERT, refuse_lost_text, warn_of_prose
+from ..lost_text import CONVERT, refuse_empty_turn, refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, Shape, spelt, validated
-from .found import CallFromCode, FoundResult, FoundTurn, is_from_code
+from .found import FoundCall, FoundResult, FoundTurn, treatment_by_caller
 from .reader import CitedText, Parts, PartShape, Reader, Turns, TurnShape
-from .results import listed, pass_failure_down, result_of
+from .results import add_error, listed, pass_failure_down, result_of
 
 _USUAL_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id"}
 _WRITTEN = spelt("content", "tool_calls", "tool_call_id", "function_call", "refusal", "audio")
@@ -71,8 +71,8 @@ class Call(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Sequence[ToolCall]:
         arguments = as_text(self.arguments, "arguments")
-        kind = CallFromCode if is_from_code(given) else ToolCall
-        return (kind(self.name, arguments, self.call_id or self.id),)
+        call_id = self.call_id or self.id
+        return (FoundCall(self.name, arguments, call_id, treatment_by_caller(given)),)
 
 
 class _Wrapper(Shape):
@@ -109,6 +109,9 @@ class Turn(TurnShape):
             result = result_of(
                 given, "content", at, call_id, name, lists_parts=True, is_envelope=is_envelope
             )
+            if not result.content and given.get("error") and given["error"] is not True:
+                add_error(result, given, "error", at)
+                given = given | {"error": None}  # so that it is not warned of as unread
             parts = listed(result.content)
         else:
             parts = at.parts(self.content, "content")
@@ -123,21 +126,26 @@ class Turn(TurnShape):
             if (parts or others) and given.get("text") and given["text"] not in parts:
                 at.warn_omitted("text")
         if not (parts or others or warned):
-            refuse_lost_text(given, type(self), "content")
+            if result:  # to which any value may be the output
+                refuse_lost_text(given, type(self), "content")
+            refuse_empty_turn(given, type(self), "content", at)
 
         # A tool's turn with nothing to put in a marker is written as any other turn.
         holds_results = result and any(isinstance(part, ToolResult) for part in parts)
         results = self._results(result, given, at) if result else []
         if result and (call_id or ((name or result.failed) and not holds_results)):
             parts, name = [result], ""
-        return (FoundTurn(role, parts + others, name, [at.place("content")], results),)
+        return (FoundTurn(role, parts + others, name, self._content_places(at), results),)
+
+    def _content_places(self, at: Reader) -> list[Place]:
+        return [at.place("content")]
 
     def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
         """A tool's turn may be just the envelope of results. Any other is the tool's own output."""
         if whole.id or whole.name or not _lists_results(self.content):
             return [whole]
         approvals = [n for n, part in enumerate(self.content) if "approval" in part["type"]]
-        whole.not_the_tools = [at.place("content", index) for index in approvals]
+        whole.non_output_places = [at.place("content", index) for index in approvals]
         return [*(part for part in whole.content if isinstance(part, FoundResult)), whole]
 
     def _calls(self, at: Reader) -> list[Any]:

@@ -21,6 +21,7 @@ from .results import OUTPUT_ENDINGS
 
 # An item is read by the first that fits. A new shape must take no item that is read rightly.
 TURN_SHAPES: Final[tuple[type[TurnShape], ...]] = (
+    vercel.MessageWithBoth,
     chat.Turn,
     langchain.LangChainEnvelope,
     langchain.LangChainMessage,
@@ -98,7 +99,20 @@ def _shape_of_type(kind: str) -> type[PartShape] | None:
 
 
 def new_reader(document: Json) -> Reader:
-    return Reader(document, TURN_SHAPES, _shape_of_type, _PARTS_BY_SPELLING)
+    return Reader(document, TURN_SHAPES, chat.Turn, _shape_of_type, _PARTS_BY_SPELLING)
+
+
+def unsent_attributes(value: object) -> set[str]:
+    """Those of a framework's object that no model sees, and that may have no JSON form."""
+    return pydantic_ai.unsent_attributes(value) or langchain.unsent_attributes(value)
+
+
+def without_unsent(item: object) -> object:
+    """An item of a history, less what a view has no use for and may be large."""
+    if type(item) is not dict or "role" in item:
+        return item
+    key = pydantic_ai.unsent_key(item) or langchain.unsent_key(item)
+    return item | {key: None} if key in item else item
 
 
 def place_in_item(item: Json, field: str) -> list[str]:

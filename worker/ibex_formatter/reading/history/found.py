@@ -1,61 +1,99 @@
-"""Turns and results that know where in the request they were read, so that they can be changed.
+"""Turns and their parts, with what a view must know besides their text: above all, their places.
 
-Only `usual_forms` gives the core's plain types. Their text is under `content`, in their item or,
-where that lists parts, in the part with the same index.
+Only `usual_forms` gives the core's plain types.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from ...formatting.types import Message, Place, ToolCall, ToolResult
+from ...formatting.calls import Treatment
+from ...formatting.history import SYSTEM_ROLES, TOOL_ROLES
+from ...formatting.types import Message, OmittedPart, Place, ToolCall, ToolResult
 from ..shape import Json
 
-# What a format takes at the place of a tool's output, besides a string.
+# What a format takes at the place of a tool's output.
 Form = Literal[
-    "parts",  # a part, or a list of them
-    "data",  # any JSON
-    "items",  # a list of any JSON, with Pydantic AI's media among it
-    "object",  # an object, and no string
-    "typed",  # any JSON, if the `type` beside it says so
-    "keyed",  # any JSON, but text goes under the key `text`
-    "parsed",  # what a provider parses or cites, and a block would break
+    "parts",  # text, a part, or a list of them
+    "text_or_data",  # text, or any other JSON as data
+    "data",  # any JSON, which the provider writes out, a string too
+    "parsed",  # what a provider parses or cites
     "unknown",  # nothing, though something else is there
 ]
 Output = tuple[Place, Form]
-# A result is exempt if the provider ran the tool, or if it is the user's decision.
-Treatment = Literal["contained", "parsed", "exempt"]
+Author = Literal["user", "model", "tool", "system", "framework", "unknown"]
+
+_AUTHOR_BY_ROLE: dict[str, Author] = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai", "agent", "bot", "chatbot"), "model"),
+    **dict.fromkeys(TOOL_ROLES, "tool"),
+    **dict.fromkeys((*SYSTEM_ROLES, ""), "system"),
+}
+_TEXT_TYPES = (None, "text", "input_text", "output_text")
 
 
 @dataclass(slots=True, repr=False)
 class FoundResult(ToolResult):
     place: Place = ()  # of the object that is the result
     outputs: Sequence[Output] = ()
-    not_the_tools: Sequence[Place] = ()  # such as the model's arguments, where they stand beside it
-    treatment: Treatment = "contained"
+    non_output_places: Sequence[Place] = ()  # such as the model's arguments, if they are beside it
+    treatment: Treatment = "contained"  # unless its call says otherwise
+
+
+@dataclass(slots=True, repr=False)
+class FoundCall(ToolCall):
+    result_treatment: Treatment = "contained"
+
+
+@dataclass(slots=True, repr=False)
+class Denial(OmittedPart):
+    """The user's refusal of a call, which a later result repeats."""
+
+    call_id: str
+
+
+class Caption(str):
+    """A document's title or context."""
 
 
 @dataclass(slots=True, repr=False)
 class FoundTurn(Message):
+    """A format whose turns differ from the usual overrides these methods."""
+
     places: Sequence[Place] = ()  # of its content
     results: Sequence[FoundResult] = ()  # if it has a tool's role; the last is the whole turn
 
+    def author(self) -> Author:
+        return _AUTHOR_BY_ROLE.get(self.role.strip().lower(), "unknown")
 
-class CallFromCode(ToolCall):
-    """The model's own program made it, and will parse its result."""
+    def key_of_words(self, part: Json) -> str | None:
+        """Where a part holds the author's own words. An attachment or a guarded text has none."""
+        return "text" if part.get("type") in _TEXT_TYPES and not part.get("thought") else None
 
-    __slots__ = ()
+    def text_part(self, text: str, turn: Json, other_parts: list[Any]) -> object:
+        """A new part, in the format of the others."""
+        objects = [part for part in other_parts if type(part) is dict]
+        if any(part.get("type") is None for part in objects):
+            return {"text": text}
+        is_responses = turn.get("type") == "message" or any(map(_is_responses_input, objects))
+        return {"type": "input_text" if is_responses else "text", "text": text}
 
 
-def is_from_code(call: Json) -> bool:
+def _is_responses_input(part: Json) -> bool:
+    """Chat Completions has `input_audio` too, but keeps its data under a key of that name."""
+    return str(part["type"]).startswith("input_") and part["type"] not in part
+
+
+def treatment_by_caller(call: Json) -> Treatment:
+    """If the model's own program made a call, it will parse the result."""
     if call.keys().isdisjoint(("caller", "extras", "providerOptions")):
-        return False
+        return "contained"
     match call:
         case (
             {"caller": {"type": kind}}
             | {"extras": {"caller": {"type": kind}}}
             | {"providerOptions": {"anthropic": {"caller": {"type": kind}}}}
             | {"providerOptions": {"openai": {"caller": {"type": kind}}}}
-        ):
-            return bool(kind != "direct")
-    return False
+        ) if kind != "direct":
+            return "parsed"
+    return "contained"

@@ -4,17 +4,15 @@ from typing import Any
 
 from ...formatting.history import TOOL_ROLES
 from ...formatting.types import ToolCall
-from ...wire.json_values import levels
 from ..cursor import as_text
-from ..lost_text import refuse_lost_text, warn_of_prose
+from ..lost_text import refuse_empty_turn, warn_of_prose
 from ..shape import Id, Json
 from .chat import warn_of_unwritten
-from .found import Form, FoundResult, FoundTurn
+from .found import FoundResult, FoundTurn
 from .reader import Parts, PartShape, Reader, Turns, TurnShape
 from .results import listed, pass_failure_down, provider_result, result_of
 
 _CODE_TOOL = "code_execution"
-_OF_A_SCREENSHOT = {"url", "current_url", "safety_acknowledgement"}
 
 
 class Content(TurnShape):
@@ -31,7 +29,7 @@ class Content(TurnShape):
         parts = at.parts(self.parts, "parts")
         pass_failure_down(given, parts)
         if not warn_of_unwritten(given, at, ("parts",)) and not parts:
-            refuse_lost_text(given, Content, "parts")
+            refuse_empty_turn(given, Content, "parts", at)
         warn_of_prose(given, Content, at)
         role = {"model": "assistant", "": "user"}.get(self.role.strip(), self.role)
         name = given["name"] if type(given.get("name")) is str else ""
@@ -51,21 +49,12 @@ class FunctionResponse(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         result = result_of(given, "response", at, self.id, self.name)
-        with at.in_output():
-            result.content = listed(result.content) + at.parts(given.get("parts"), "parts")
-        is_parsed = given.get("parts") and _describes_its_media(self.response)
-        form: Form = "parsed" if is_parsed else "object"
-        result.outputs = [(at.place("response"), form), (at.place("parts"), "parts")]
+        result.outputs = [(at.place("response"), "text_or_data")]
+        if given.get("parts") is not None:
+            media = at.in_output(at.parts, given["parts"], "parts")
+            result.content = listed(result.content) + media
+            result.outputs = [*result.outputs, (at.place("parts"), "parts")]
         return (result,)
-
-
-def _describes_its_media(response: object) -> bool:
-    """By a reference to a part, or as the page that the computer tool's screenshot shows."""
-    if type(response) is dict and response.keys() <= _OF_A_SCREENSHOT:
-        return True
-    return any(
-        type(node) is dict and "$ref" in node for level in levels([response]) for node in level
-    )
 
 
 class _ServerTool(PartShape):

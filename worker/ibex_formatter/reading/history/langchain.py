@@ -14,6 +14,7 @@ from .results import provider_result
 _ROLES = {"human": "user", "ai": "assistant"} | {
     role: role for role in ("system", "tool", "function", "chat")
 }
+_UNSENT = "artifact"  # which a tool keeps for the app, and no model sees
 
 
 def _role(kind: object) -> str | None:
@@ -36,16 +37,16 @@ class LangChainMessage(chat.Turn):
         return super().turns(given, at)
 
     def _results(self, whole: FoundResult, given: Json, at: Reader) -> list[FoundResult]:
-        whole.not_the_tools = [at.place(key) for key in ("artifact", "response_metadata")]  # unsent
+        whole.non_output_places = [at.place(key) for key in (_UNSENT, "response_metadata")]
         match given.get("additional_kwargs"):
             case {"lc_source": "hitl_interrupt_decision"}:  # what a human said in the tool's place
                 whole.treatment = "exempt"
             case {"type": "computer_call_output"}:
                 whole.treatment = "parsed"
-                whole.not_the_tools = [*whole.not_the_tools, at.place("additional_kwargs")]
+                whole.non_output_places = [*whole.non_output_places, at.place("additional_kwargs")]
         match self.content:
             case [{"type": "custom_tool_call_output"}]:
-                whole.outputs = [(at.place("content", 0, "output"), "data")]
+                whole.outputs = [(at.place("content", 0, "output"), "text_or_data")]
         return [whole]
 
     def _calls(self, at: Reader) -> list[Any]:
@@ -104,4 +105,12 @@ class PlainText(PartShape):
     text: str
 
     def parts(self, given: Json, at: Reader) -> Parts:
-        return at.parts(self.text, "text") or at.omitted(given["type"])
+        return [*at.captions(given), *(at.parts(self.text, "text") or at.omitted(given["type"]))]
+
+
+def unsent_attributes(value: object) -> set[str]:
+    return {_UNSENT} if hasattr(value, "tool_call_id") else set()
+
+
+def unsent_key(item: Json) -> str | None:
+    return _UNSENT if item.get("type") == "tool" else None

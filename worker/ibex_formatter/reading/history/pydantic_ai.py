@@ -6,7 +6,7 @@ from ...formatting.types import ToolCall
 from ..cursor import as_text
 from ..lost_text import refuse_lost_text, warn_of_prose
 from ..shape import Id, Json, validated
-from .found import FoundResult, FoundTurn
+from .found import Author, FoundResult, FoundTurn
 from .reader import Parts, PartShape, Reader, Turns, TurnShape
 from .results import listed, provider_result, result_of
 
@@ -19,6 +19,28 @@ _TEXT_KINDS = (
     "compaction",
 )
 _MEDIA_KINDS = ("binary", "image-url", "audio-url", "document-url", "video-url", "uploaded-file")
+_UNSENT = "metadata"  # which is for the app, and no model sees
+
+
+class Prompt(FoundTurn):
+    """What a user said. Its texts are bare strings, or parts with a `kind`."""
+
+    __slots__ = ()
+
+    def key_of_words(self, part: Json) -> str | None:
+        return "content" if part.get("kind") == "text-content" else super().key_of_words(part)
+
+    def text_part(self, text: str, turn: Json, other_parts: list[Any]) -> object:
+        return text
+
+
+class Remark(FoundTurn):
+    """What the framework says under the user's role, such as a request to try again."""
+
+    __slots__ = ()
+
+    def author(self) -> Author:
+        return "framework"
 
 
 class ModelMessage(TurnShape):
@@ -83,15 +105,16 @@ class MessagePart(PartShape):
     def _result(self, given: Json, at: Reader) -> FoundResult:
         is_builtin = self.part_kind.startswith("builtin")
         result = FoundResult("", self.tool_call_id, self.tool_name, place=at.place())
-        if is_media(self.content):
+        if _is_media(self.content):
             result.content = at.within("content", _returned_item, self.content, at)
-        elif isinstance(self.content, list) and any(map(is_media, self.content)):
+        elif isinstance(self.content, list) and any(map(_is_media, self.content)):
             result.content = at.each("content", self.content, lambda item: _returned_item(item, at))
-            result.outputs = [(at.place("content"), "items")]
+            others = [index for index, item in enumerate(self.content) if not _is_media(item)]
+            result.outputs = [(at.place("content", index), "text_or_data") for index in others]
         else:
             read = provider_result if is_builtin else result_of
             result = read(given, "content", at, self.tool_call_id, self.tool_name)
-        result.not_the_tools = [at.place("metadata")]  # which is for the app, and never sent
+        result.non_output_places = [at.place(_UNSENT)]
         if is_builtin or given.get("tool_kind"):  # it reads its own kinds of result back
             result.treatment = "exempt" if is_builtin else "parsed"
         return result
@@ -101,21 +124,32 @@ def _request_turn(given: Any, at: Reader) -> Turns:
     part = validated(MessagePart, given)
     role = "tool" if part.is_result else "system" if part.part_kind == "system-prompt" else "user"
     place = at.place("transcript" if part.transcript and part.content is None else "content")
-    return (FoundTurn(role, at.read(MessagePart, given), places=[place]),)
+    kind = FoundTurn if role != "user" else Prompt if part.part_kind == "user-prompt" else Remark
+    return (kind(role, at.parts_of(part, given), places=[place]),)
 
 
 def _starts_another_request(previous: Json, item: Json) -> bool:
     return previous.get("kind") == "response" and item.get("kind") == "request"
 
 
-def is_media(item: object) -> bool:
+def _is_media(item: object) -> bool:
     if not isinstance(item, dict) or item.get("kind") not in _MEDIA_KINDS:
         return False
     return not item.keys().isdisjoint(("data", "url", "file_id"))
 
 
 def _returned_item(item: Any, at: Reader) -> Parts:
-    return at.omitted(item["kind"]) if is_media(item) else listed(as_text(item, None))
+    return at.omitted(item["kind"]) if _is_media(item) else listed(as_text(item, None))
+
+
+def unsent_attributes(value: object) -> set[str]:
+    is_ours = hasattr(value, "part_kind") or type(value).__module__ == "pydantic_ai.messages"
+    return {_UNSENT} if is_ours else set()
+
+
+def unsent_key(item: Json) -> str | None:
+    """Every request repeats the instructions, which would soon fill the limit on size."""
+    return "instructions" if item.get("kind") == "request" else None
 
 
 def _prompt_item(item: object, at: Reader) -> Parts:

@@ -1,7 +1,7 @@
 """Read turns and parts, each by its own shape, so that formats can be mixed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import countOf
 from typing import Any, ClassVar
@@ -13,6 +13,8 @@ from ...wire.errors import BadFieldsError
 from ..cursor import Cursor, as_text, check_length
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, history_key, shown, validated
+from .found import Caption
+from .result_parts import is_record
 
 Parts = Sequence[Part]
 Turns = Sequence[Message]
@@ -50,52 +52,46 @@ class _Untyped(Shape):
     thought: bool = False
 
 
+@dataclass(slots=True, repr=False)
+class Approvals:
+    """What ties a user's answer to its call, and to the result that repeats it."""
+
+    call_by_request: dict[str, str] = field(default_factory=dict)
+    last_failures: dict[str, int] | None = None  # the index of the item, by the id of the call
+
+
 class Reader(Cursor):
     def __init__(
         self,
         document: Json,
         turn_shapes: Sequence[type[TurnShape]],
+        usual_shape: type[TurnShape],
         shape_of_type: Callable[[str], type[PartShape] | None],
         shape_by_key: Mapping[str, type[PartShape]],
     ) -> None:
         super().__init__(document)
         self._turn_shapes = turn_shapes
+        self._usual_shape = usual_shape
         self._shape_of_type = shape_of_type
         self._shape_by_key = shape_by_key
         self._shapes_seen: dict[str, type[PartShape] | None] = {}
-        # The ids of calls that the provider ran, or that the user denied.
-        self.exempt_calls: set[str] = set()
-        self.call_by_approval: dict[str, str] = {}
-        self.last_failures: dict[str, int] | None = None  # see `approvals`
+        self.approvals = Approvals()
+        self.provider_calls: set[str] = set()  # whose results are written without opaque members
         self.compactions: list[Place] = []  # where the provider has summarised all that came before
-        self._is_in_output = False
+        self.is_in_output = False
         self._last_to_pass: dict[_PairTest, int] = {}
 
-    def note_call(self, call_id: str, is_exempt: bool) -> None:
-        """For formats in which only the call says who runs the tool. An id may be used again."""
-        if self._is_in_output:
-            return
-        if is_exempt:
-            self.exempt_calls.add(call_id)
-        else:
-            self.exempt_calls.discard(call_id)
-
-    def note_approval(self, approval_id: str, call_id: str) -> None:
-        if not self._is_in_output:
-            self.call_by_approval[approval_id] = call_id
-
     def note_compaction(self) -> None:
-        if not self._is_in_output:
+        if not self.is_in_output:
             self.compactions.append(self.place())
 
-    @contextmanager
-    def in_output(self, is_output: bool = True) -> Iterator[None]:
+    def in_output(self, read: Callable[..., list[Part]], *arguments: Any) -> list[Part]:
         """Whatever a tool's output claims to be, it must not change how other items are treated."""
-        outer, self._is_in_output = self._is_in_output, self._is_in_output or is_output
+        outer, self.is_in_output = self.is_in_output, True
         try:
-            yield
+            return read(*arguments)
         finally:
-            self._is_in_output = outer
+            self.is_in_output = outer
 
     def any_later_item(self, test: _PairTest) -> bool:
         """Whether a later item of the history passes `test`, which also gets the one before it."""
@@ -109,7 +105,7 @@ class Reader(Cursor):
         return [item if type(item) is dict else {} for item in items] if type(items) is list else []
 
     def turns(self, item: Any) -> Turns:
-        shape = self._turn_shapes[0]  # which explains what is wrong with an item that fits none
+        shape = self._usual_shape  # which explains what is wrong with an item that fits none
         if type(item) is dict:
             for candidate in self._turn_shapes:
                 if candidate.fits(item):
@@ -118,8 +114,12 @@ class Reader(Cursor):
         return validated(shape, item).turns(item, self)
 
     def read(self, shape: type[PartShape], given: Any) -> Parts:
-        parts = validated(shape, given).parts(given, self)
+        return self.parts_of(validated(shape, given), given)
+
+    def parts_of(self, fields: PartShape, given: Json) -> Parts:
+        parts = fields.parts(given, self)
         if not any(map(_has_text, parts)):
+            shape = type(fields)
             usual_keys_only = not shape.suspects_any_key
             refuse_lost_text(given, shape, shape.text_field, usual_keys_only=usual_keys_only)
         return parts
@@ -163,7 +163,7 @@ class Reader(Cursor):
         if kind not in self._shapes_seen:
             self._shapes_seen[kind] = self._shape_of_type(kind)
         if (shape := self._shapes_seen[kind]) is None:
-            return self.omitted(kind)
+            return self._unknown(given, kind)
         depth, warned = len(self.path), len(self.warnings)
         try:
             return self.read(shape, given)
@@ -171,7 +171,17 @@ class Reader(Cursor):
             if shape.refused_if_malformed:
                 raise
         del self.path[depth:], self.warnings[warned:]
+        return self._unknown(given, kind)
+
+    def _unknown(self, given: Json, kind: str) -> Parts:
+        """A tool's own records often have a `type`, and are no parts at all."""
+        if self.is_in_output and is_record(given):
+            return (as_text(given, None),)
         return self.omitted(kind)
+
+    def captions(self, document: Json) -> list[Part]:
+        texts = (document.get("title"), document.get("context"))
+        return [Caption(text) for text in texts if text and type(text) is str]
 
     def omitted(self, kind: str, *keys: str) -> Parts:
         self.warn_omitted(*keys)

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from ...formatting.types import Part, ToolCall
+from ...formatting.types import Part
 from ..cursor import as_text
-from ..lost_text import usually_holds_text, warn_of_prose
+from ..lost_text import is_option, usually_holds_text, warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import is_denial
-from .found import FoundResult, FoundTurn, is_from_code
+from .found import Author, FoundCall, FoundResult, FoundTurn, treatment_by_caller
 from .opaque import is_base64, without_opaque_members
 from .reader import Parts, PartShape, Reader, Turns, TurnShape
 from .results import OUTPUT_ENDINGS, add_error, has_failed, result_of
@@ -23,6 +23,15 @@ _PARSED_OUTPUTS = re.compile("shell|computer|search")
 _BOOKKEEPING = {*spelt("type", "id", "call_id", "name", "role", "status", "execution", "error")}
 
 
+class Configuration(FoundTurn):
+    """An item that sets options. It is written under the model's role, but answers nothing."""
+
+    __slots__ = ()
+
+    def author(self) -> Author:
+        return "system"
+
+
 class Item(TurnShape):
     """A call, an output, or an item such as reasoning, of which only the type is written."""
 
@@ -34,23 +43,23 @@ class Item(TurnShape):
         kind = item.get("type")
         if not isinstance(kind, str) or kind in ("", "message"):
             return False
+        if kind in ("reasoning", "thought") or kind.endswith(("_call", *OUTPUT_ENDINGS)):
+            return True
         # Other libraries' messages have a type too, and must be refused rather than omitted.
-        holds_text = any(
-            item[key] for key in item if key != "arguments" and usually_holds_text(key)
-        )
-        return (
-            kind in ("reasoning", "thought")
-            or kind.endswith(("_call", *OUTPUT_ENDINGS))
-            or not holds_text
+        return not any(
+            value and key != "arguments" and usually_holds_text(key) and not is_option(key, value)
+            for key, value in item.items()
         )
 
     def turns(self, given: Json, at: Reader) -> Turns:
         is_output = self.type.endswith(OUTPUT_ENDINGS) or is_denial(given)
         role = "tool" if is_output else self.role or "assistant"
-        if any(map(given.get, _READ_KEYS)):  # or else all its other members are written
+        # With none of these keys, all its members are written.
+        if not at.omits_nothing and any(map(given.get, _READ_KEYS)):
             others = {key: value for key, value in given.items() if key not in _READ_KEYS}
             warn_of_prose(others, Item, at)
-        return (FoundTurn(role, at.part(given)),)
+        kind = Configuration if self.type == "configuration_update" else FoundTurn
+        return (kind(role, at.part(given)),)
 
 
 class _ToolItem(PartShape):
@@ -83,10 +92,11 @@ class HostedCall(_ToolItem):
         key = fullest_key(given, _ARGUMENT_KEYS)
         arguments = as_text(given[key] if key else _other_members(given), key)
         name = self.name or self.type.removesuffix("_call")
+        call = FoundCall(name, arguments, self.call_id or self.id)
         environment = given.get("environment")
-        is_hosted = isinstance(environment, dict) and "container" in str(environment.get("type"))
-        at.note_call(self.call_id or self.id, is_hosted)
-        parts: list[Part] = [ToolCall(name, arguments, self.call_id or self.id)]
+        if isinstance(environment, dict) and "container" in str(environment.get("type")):
+            call.result_treatment = "exempt"
+        parts: list[Part] = [call]
         if first_key(given, _OUTPUT_KEYS) or given.get("error") or has_failed(given):
             result = self._result(given, at, run_by_provider=self.type != "mcp_call")
             result.treatment = "exempt"
@@ -102,14 +112,11 @@ class Output(_ToolItem):
         result = self._result(given, at, run_by_provider=run_by_provider)
         if not result.content:
             result.content = as_text(_other_members(given), None)
-        is_hosted = self.type.startswith(_HOSTED_OUTPUTS) or (
-            self.type == "shell_call_output" and result.id in at.exempt_calls
-        )
-        if run_by_provider or is_hosted:
+        if run_by_provider or self.type.startswith(_HOSTED_OUTPUTS):
             result.treatment = "exempt"
-        elif _PARSED_OUTPUTS.search(self.type) or is_from_code(given):
+        elif _PARSED_OUTPUTS.search(self.type) or treatment_by_caller(given) == "parsed":
             result.treatment = "parsed"
-            result.not_the_tools = [at.place("acknowledged_safety_checks")]  # the provider's words
+            result.non_output_places = [at.place("acknowledged_safety_checks")]  # the provider's
         return (result,)
 
 

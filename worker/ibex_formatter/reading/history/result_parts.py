@@ -1,4 +1,4 @@
-"""Where the text is in one part of a tool's result, whatever the format."""
+"""What one part of a tool's result is, and where its text is, whatever the format."""
 
 import re
 
@@ -18,6 +18,13 @@ _DATA_URL = re.compile(
 )
 _PAYLOADS = spelt("data", "file_data", "base64", "blob", "bytes")
 _TYPE_KEYS = spelt("media_type", "mime_type", "format", "filename")
+_NOT_RECORDS = re.compile("thinking|reasoning|thought|encrypted|^(tool_reference|resource_link)$")
+_HOLDS_MEDIA = {*_PAYLOADS, *spelt("source", "image_url", "input_audio", "file_id", "resource")}
+_DESCRIBES_MEDIA = {
+    *_FILE_NAMES,
+    *_TYPE_KEYS,
+    *spelt("type", "id", "detail", "file_url", "cache_control", "provider_options", "extras"),
+}
 _TEXT_FILE = re.compile(  # a media type, or the end of a name
     r"(?i)^(text|message)/|(^|[/+.-])(txt|md|csv|html|json|xml|yaml|toml|javascript|sql)$"
 )
@@ -27,7 +34,7 @@ def outputs_in(part: Json) -> list[Output]:
     """Their places start at the part."""
     kind, resource = part.get("type"), part.get("resource")
     if kind == "resource" and type(resource) is dict and type(resource.get("text")) is str:
-        return [(("resource", "text"), "data")]
+        return [(("resource", "text"), "text_or_data")]
     if kind == "search_result" and type(part.get("content")) is list and "source" in part:
         texts = [("content", n, "text") for n, it in enumerate(part["content"]) if type(it) is dict]
         return [(keys, "parsed") for keys in (*texts, ("source",), ("title",))]
@@ -37,9 +44,9 @@ def outputs_in(part: Json) -> list[Output]:
         return [((), "unknown")]
     outputs: list[Output] = []
     if kind in _TEXT_TYPES and type(part.get("text")) is str:
-        outputs.append((("text",), "data"))
+        outputs.append((("text",), "text_or_data"))
     if kind is None and part.get("json") is not None:
-        outputs.append((("json",), "keyed"))
+        outputs.append((("json",), "data"))
     if kind is None:
         outputs += [((key,), "parsed") for key in _CITED_KEYS if type(part.get(key)) is dict]
     return outputs
@@ -48,6 +55,16 @@ def outputs_in(part: Json) -> list[Output]:
 def is_media(part: Json) -> bool:
     kind = part.get("type") or part.get("kind")
     return any(map(_MEDIA.search, [str(kind)] if kind else part))
+
+
+def is_record(part: Json) -> bool:
+    """Whether it is the tool's own data. A listing's `file` has a path and a size, but no file."""
+    if _NOT_RECORDS.search(part["type"]):
+        return False
+    if not is_media(part):
+        return True
+    holds_media = part["type"] in part or not _HOLDS_MEDIA.isdisjoint(part)
+    return not (holds_media or part.keys() <= _DESCRIBES_MEDIA)
 
 
 def is_data_url(value: object) -> bool:

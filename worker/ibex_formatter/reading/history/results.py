@@ -1,7 +1,5 @@
 """A tool's output, which may be text, parts, an MCP result or any JSON, and whether it failed."""
 
-from typing import Any
-
 from ...formatting.types import Part, ToolResult
 from ..cursor import as_text
 from ..shape import Json, first_key, spelt
@@ -47,7 +45,7 @@ def result_of(
     value = holder.get(key)
     result = FoundResult("", call_id, name, has_failed(holder), at.place())
     # Elsewhere the provider writes the whole value for the model, even what we read as parts.
-    result.outputs = [(at.place(key), "parts" if lists_parts else "data")]
+    result.outputs = [(at.place(key), "parts" if lists_parts else "text_or_data")]
     if type(value) is str and holder.keys().isdisjoint(_STRUCTURED):
         result.content = value
         return result
@@ -59,10 +57,9 @@ def result_of(
     parts: list[Part]
     is_text = value is None or isinstance(value, str)
     if is_text or _is_parts(value, lists_parts) or (value == [] and mcp.is_result(holder)):
-        with at.in_output(not is_envelope):
-            parts = at.parts(value, key, lambda item: _part_of_output(item, at))
+        parts = at.parts(value, key) if is_envelope else at.in_output(at.parts, value, key)
     elif lists_parts and isinstance(value, list) and any(map(_is_content, value)):
-        parts = at.each(key, value, lambda item: _part_or_data(item, at))
+        parts = at.in_output(at.each, key, value, lambda item: _part_or_data(item, at))
     else:
         parts = [as_text(value, key)]
         result.outputs = [(at.place(key), "unknown" if lists_parts else "data")]
@@ -78,7 +75,7 @@ def result_of(
 def add_error(result: FoundResult, holder: Json, key: str, at: Reader) -> None:
     """For formats that give a tool's error beside its output."""
     result.content = [*listed(result.content), as_text(holder[key], key)]
-    result.outputs = [*result.outputs, (at.place(key), "data")]
+    result.outputs = [*result.outputs, (at.place(key), "text_or_data")]
     result.failed = True
 
 
@@ -95,16 +92,7 @@ def _may_be_part(item: object) -> bool:
     """Only a provider's items are read by their ending. A tool's `phone_call` is its data."""
     if type(item) is not dict or type(kind := item.get("type")) is not str:
         return type(item) is str
-    return len(item) == 1 or not _is_item_type(kind)
-
-
-def _is_item_type(kind: object) -> bool:
-    return kind != "function_call" and str(kind).endswith(("_call", *OUTPUT_ENDINGS))
-
-
-def _part_of_output(item: Any, at: Reader) -> Parts:
-    is_bare_type = type(item) is dict and len(item) == 1 and _is_item_type(item.get("type"))
-    return at.omitted(item["type"]) if is_bare_type else at.part(item)
+    return kind == "function_call" or not kind.endswith(("_call", *OUTPUT_ENDINGS))
 
 
 def _is_content(value: object) -> bool:

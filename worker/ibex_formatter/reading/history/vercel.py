@@ -3,20 +3,20 @@
 from itertools import groupby
 from typing import Any
 
-from ...formatting.types import Part, Place, ToolCall
+from ...formatting.types import Part, Place
 from ..cursor import as_text
 from ..lost_text import warn_of_prose
 from ..shape import Id, Json, first_key, fullest_key, spelt
 from .approvals import denial, is_denial
-from .chat import warn_of_unwritten
-from .found import CallFromCode, FoundResult, FoundTurn, is_from_code
+from .chat import Turn, warn_of_unwritten
+from .found import FoundCall, FoundResult, FoundTurn, treatment_by_caller
 from .opaque import without_opaque_members
 from .reader import Parts, PartShape, Reader, Turns, TurnShape
 from .results import add_error, has_failed, result_of
 
 _ERROR_KEYS = spelt("error_text", "error")
 _OUTPUT_KEYS = ("output", "result", *_ERROR_KEYS)
-_NOT_THE_TOOLS = spelt("arguments", "raw_input", "approval", "title", "tool_metadata")
+_NON_OUTPUT_KEYS = spelt("arguments", "raw_input", "approval", "title", "tool_metadata")
 _OUTPUT_TYPES = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 
 
@@ -34,16 +34,19 @@ class ToolPart(PartShape):
 
     def parts(self, given: Json, at: Reader) -> Parts:
         run_by_provider = given.get("providerExecuted") is True
-        if run_by_provider or self.state or self.type == "tool-call":
-            at.note_call(self.tool_call_id, run_by_provider)
+        if run_by_provider and not at.is_in_output:
+            at.provider_calls.add(self.tool_call_id)
+        elif (self.state or self.type == "tool-call") and not at.is_in_output:
+            at.provider_calls.discard(self.tool_call_id)  # an id may be used again
         if not self.state and self.type in ("tool-result", "tool-error"):
             return (self._result(given, at),)
         if not self.state and self.type != "tool-call":
             return at.omitted(self.type)
         arguments = self.raw_input if self.arguments is None else self.arguments
         name = self.tool_name or self.type.removeprefix("tool-")
-        kind = CallFromCode if is_from_code(given) else ToolCall
-        parts: list[Part] = [kind(name, as_text(arguments, "arguments"), self.tool_call_id)]
+        treatment = "exempt" if run_by_provider else treatment_by_caller(given)
+        call = FoundCall(name, as_text(arguments, "arguments"), self.tool_call_id, treatment)
+        parts: list[Part] = [call]
         is_denied = self.state == "approval-responded" and is_denial(given.get("approval"))
         if is_denied or self.state == "output-denied":
             parts.append(denial(given.get("approval"), at, self.tool_call_id, self.tool_name))
@@ -53,7 +56,7 @@ class ToolPart(PartShape):
 
     def _result(self, given: Json, at: Reader) -> FoundResult:
         key = fullest_key(given, _OUTPUT_KEYS) or "output"
-        if is_exempt := self.tool_call_id in at.exempt_calls:
+        if self.tool_call_id in at.provider_calls:
             given = given | {key: without_opaque_members(given.get(key))}
         output = given.get(key)
         if not self.state and isinstance(output, dict) and _is_typed_output(output):
@@ -66,8 +69,8 @@ class ToolPart(PartShape):
             add_error(result, given, error_key, at)
         result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)
         result.place = at.place()
-        result.not_the_tools = [at.place(key) for key in _NOT_THE_TOOLS if key in given]
-        if is_exempt:
+        result.non_output_places = [at.place(key) for key in _NON_OUTPUT_KEYS if key in given]
+        if given.get("providerExecuted") is True:
             result.treatment = "exempt"
         return result
 
@@ -79,8 +82,8 @@ class ToolPart(PartShape):
             output, "value", at, self.tool_call_id, self.tool_name, lists_parts=is_parts
         )
         result.failed |= output["type"].startswith("error")
-        if not is_parts:
-            result.outputs = [(at.place("value"), "typed")]
+        if output["type"].endswith("json"):
+            result.outputs = [(at.place("value"), "data")]
         return result
 
 
@@ -93,6 +96,17 @@ class Invocation(PartShape):
         inner = {"type": "tool-call"} | self.tool_invocation
         key = first_key(given, spelt("tool_invocation")) or ""
         return at.within(key, at.read, ToolPart, inner)
+
+
+class MessageWithBoth(Turn):
+    """A UI message from before version 5. The SDK sends its `parts`, and not its `content`."""
+
+    @staticmethod
+    def fits(item: Json) -> bool:
+        return bool(item.get("parts") and item.get("content") and item.get("role"))
+
+    def _content_places(self, at: Reader) -> list[Place]:
+        return [at.place("parts"), at.place("content")]
 
 
 class Steering(PartShape):

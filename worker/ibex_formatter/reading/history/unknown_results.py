@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..formatting.types import Place
-from ..reading.lost_text import may_hold_text
-from ..reading.shape import spelt
+from ...formatting.types import Place
+from ..lost_text import may_hold_text
+from ..shape import spelt
 
 _TOOL = re.compile("(?i)tool|function|call")
 _RESULT = re.compile("(?i)(?<!approval.)(result|output|response|return|error_?text)s?$")

@@ -1,0 +1,91 @@
+"""Which memories each user turn shows.
+
+An earlier turn keeps its block. The latest shows whatever the view would otherwise lack. That is
+judged by the blocks that the view really has, so it holds whether or not any turn was recognised.
+"""
+
+from .history import History
+from .memory import Memory, joined, replaced
+from .recognition import blank_records, recognised
+from .shown import Shown
+from .state import State, TurnRecord, without
+from .user_turns import UserTurn
+
+
+def place_memories(history: History, state: State, forget: set[str], are_passed: bool) -> bool:
+    """Make the history's turns the state's present ones. Return whether any memory has to wait."""
+    latest_is_known = _recall_turns(history, state, forget)
+    *earlier, latest = state.present
+    compactions = history.compactions()
+    shown = _shown_by(earlier, compactions)
+
+    current = latest.had if latest_is_known and not are_passed else state.last_passed
+    waiting = earlier[-1].deferred if earlier else []
+    current = replaced(current + waiting, state.newest)
+    is_in_loop = latest_is_known and history.latest_is_answered()
+    if not is_in_loop:
+        latest.had, latest.shows, latest.deferred = [], [], []
+    block = _block_of(latest, shown)
+    shown.add(block)
+    just_had = (earlier[-1].had if earlier else []) + block
+    missing = shown.missing(_with_updates(current, shown, state), just_had)
+    latest.had = joined(latest.had, current)
+
+    is_compacted = len(state.present) in compactions  # so the provider drops even its block
+    if is_in_loop and missing and (is_compacted or history.reasoning_follows_latest()):
+        unseen = missing
+    else:
+        latest.shows = joined(block, missing)
+        unseen = []
+    if is_compacted:
+        unseen = current
+    latest.deferred = joined(latest.deferred, unseen)
+    return bool(unseen)
+
+
+def _recall_turns(history: History, state: State, forget: set[str]) -> bool:
+    """Return whether the latest turn is known."""
+    seen = blank_records(history.user_turns, history.turns)
+    known = recognised(seen, state, history.latest_is_answered())
+    records = []
+    for turn, blank in zip(history.user_turns, seen, strict=True):
+        record = known.get(blank, blank)
+        record.content_hash = blank.content_hash
+        record.previous_hash = blank.previous_hash
+        record.next_hash = blank.next_hash
+        # Once a record says what its turn shows, it outranks the turn's own block, so that a
+        # memory that was forgotten does not come back.
+        if turn.own_memories and record.shows is None:
+            _adopt_own_block(turn, record, state, forget)
+        records.append(record)
+    state.note_history(records)
+    return seen[-1] in known or bool(history.user_turns[-1].own_memories)
+
+
+def _adopt_own_block(turn: UserTurn, record: TurnRecord, state: State, forget: set[str]) -> None:
+    """A block has no ids, so take them from memories with the same wording."""
+    with_ids = {memory.wording(): memory.id for memory in record.had + state.last_passed}
+    own = [memory._replace(id=with_ids.get(memory.wording())) for memory in turn.own_memories]
+    record.shows = without(forget, list(dict.fromkeys(own + record.had)))
+    record.had = record.shows.copy()
+
+
+def _shown_by(records: list[TurnRecord], compactions: set[int]) -> Shown:
+    shown = Shown()
+    for count, record in enumerate(records, 1):
+        shown.add(_block_of(record, shown))
+        if count in compactions:
+            shown = Shown()
+    return shown
+
+
+def _block_of(record: TurnRecord, before: Shown) -> list[Memory]:
+    if record.shows is None:
+        record.shows = before.missing(record.had, just_had=record.had)
+    return record.shows
+
+
+def _with_updates(current: list[Memory], shown: Shown, state: State) -> list[Memory]:
+    """An update may have left the view with its turn, while the older wording is still there."""
+    newest = [memory for own_id in shown.ids for memory in state.newest.get(own_id, ())]
+    return list(dict.fromkeys([*current, *newest]))

@@ -1,0 +1,146 @@
+"""The state as the string that callers store: a version, then the base64url of zlib-packed JSON.
+
+The JSON lists each memory once, and refers to it by its index. It comes from outside, so it is
+checked whole, and its memories are quoted afresh on every call.
+"""
+
+import base64
+import re
+import zlib
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import orjson
+from pydantic import Field, NonNegativeInt, TypeAdapter
+
+from ..formatting.nonce import valid_nonce
+from ..formatting.types import InvalidRequestError, Problem
+from ..wire.json_values import parse_own
+from .memory import Attribute, Memory, Wording, by_id
+from .state import State, TurnRecord
+
+_T = TypeVar("_T")
+_List = Annotated[
+    list[_T], Field(fail_fast=True)
+]  # or each of a million bad items would get an error
+_Indexes = _List[NonNegativeInt]
+_Memories = _List[
+    tuple[str | None, str | None, str, Annotated[tuple[Attribute, ...], Field(fail_fast=True)]]
+]
+# Both start with the nonce, how many of the turns made up the last history, and the memories.
+# A turn of version 1 is its three hashes and what it had.
+_VERSION_1 = TypeAdapter(tuple[str, int, _Memories, _List[tuple[str, str, str, _Indexes]]])
+# Version 2 adds what a turn shows and defers, then the memories last passed and the newest ones.
+_Turns = _List[tuple[tuple[str, str, str], _Indexes, _Indexes | None, _Indexes]]
+_VERSION_2 = TypeAdapter(tuple[str, int, _Memories, _Turns, _Indexes, _Indexes])
+
+_UNREADABLE = "cannot be read; send the last view's state unchanged, or none to start afresh"
+_MAX_EXPANSION = 8  # of Huffman coding, whose shortest code is one bit
+_FEW_VALUES = 100_000
+_BETWEEN_VALUES = rb'(?:"(?:[^"\\]++|\\.)*+"|[^",\[{]++)*+'
+
+
+def read_state(written: str) -> State:
+    version, _, encoded = written.partition(".")
+    try:
+        state = _READERS[version](_unpacked(base64.urlsafe_b64decode(encoded + "==")))
+        if valid_nonce(state.nonce):
+            return state
+    except (ValueError, LookupError, zlib.error):
+        pass
+    raise InvalidRequestError([Problem("state", _UNREADABLE)])
+
+
+def write_state(state: State) -> str:
+    records = state.absent + state.present
+    table = _Table()
+    blocks = [None if turn.shows is None else table.exactly(turn.shows) for turn in records]
+    turns = [
+        (turn.hashes(), table.alike(turn.had), block, table.alike(turn.deferred))
+        for turn, block in zip(records, blocks, strict=True)
+    ]
+    last_passed = table.alike(state.last_passed)
+    newest = table.alike([memory for group in state.newest.values() for memory in group])
+    memories = list(map(tuple, table.memories))
+    stored = orjson.dumps((state.nonce, len(state.present), memories, turns, last_passed, newest))
+    # Without back references, its length does not show whether a memory repeats the nonce.
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    packed = packer.compress(stored) + packer.flush()
+    return "v2." + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+
+
+class _Table:
+    """Gives each memory its index."""
+
+    def __init__(self) -> None:
+        self.memories: list[Memory] = []
+        self._indexes: dict[Memory, int] = {}
+        self._by_wording: dict[tuple[str | None, Wording], int] = {}
+
+    def exactly(self, memories: list[Memory]) -> list[int]:
+        for memory in memories:
+            if memory not in self._indexes:
+                self._indexes[memory] = len(self.memories)
+                self._by_wording[memory.id, memory.wording()] = len(self.memories)
+                self.memories.append(memory)
+        return [self._indexes[memory] for memory in memories]
+
+    def alike(self, memories: list[Memory]) -> list[int]:
+        """Where no block shows it, a memory is not held again for having another score."""
+        indexes = list(map(self._indexes.get, memories))
+        return list(map(self._index_of_alike, memories)) if None in indexes else indexes  # type: ignore[return-value]
+
+    def _index_of_alike(self, memory: Memory) -> int:
+        index = self._indexes.get(memory, self._by_wording.get((memory.id, memory.wording())))
+        return self.exactly([memory])[0] if index is None else index
+
+
+def _unpacked(packed: bytes) -> object:
+    unpacker = zlib.decompressobj()
+    stored = unpacker.decompress(packed, _MAX_EXPANSION * len(packed) + 1)
+    if not unpacker.eof:
+        raise ValueError("it is cut off, or expands too far")
+    # A value costs up to 100 bytes once it is parsed. Ours take over a byte each, even packed.
+    if len(stored) > _FEW_VALUES:
+        most = _FEW_VALUES + len(packed) * 2 // 3
+        if not re.fullmatch(
+            rb"(?:%b[,\[]){0,%d}+%b" % (_BETWEEN_VALUES, most, _BETWEEN_VALUES), stored
+        ):
+            raise ValueError("it has too many values")
+    return parse_own(stored)
+
+
+def _read_version_1(stored: object) -> State:
+    nonce, present, rows, turns = _VERSION_1.validate_python(stored)
+    listed = _lister(rows)
+    records = [TurnRecord(*turn[:3], had=listed(turn[3])) for turn in turns]
+    state = _state_of(nonce, records, present)
+    for record in records:
+        state.note_passed(record.had.copy())
+    return state
+
+
+def _read_version_2(stored: object) -> State:
+    nonce, present, rows, turns, last_passed, newest = _VERSION_2.validate_python(stored)
+    listed = _lister(rows)
+    records = [
+        TurnRecord(*hashes, listed(had), None if shows is None else listed(shows), listed(deferred))
+        for hashes, had, shows, deferred in turns
+    ]
+    state = _state_of(nonce, records, present)
+    state.last_passed = listed(last_passed)
+    state.newest = by_id(listed(newest))
+    return state
+
+
+def _lister(rows: list[Any]) -> Callable[[list[int]], list[Memory]]:
+    memories = list(map(Memory._make, rows))
+    return lambda indexes: [memories[index] for index in indexes]
+
+
+def _state_of(nonce: str, records: list[TurnRecord], present: int) -> State:
+    absent = max(0, len(records) - present)
+    return State(nonce, records[:absent], records[absent:])
+
+
+_READERS = {"v1": _read_version_1, "v2": _read_version_2}
