@@ -1,21 +1,23 @@
 """The Anthropic SDK: take a view before each call, and store the history as it was typed.
 
-With a worker running and ANTHROPIC_API_KEY set: python examples/chat/anthropic_messages.py
+With ANTHROPIC_API_KEY set: python examples/chat/anthropic_messages.py
 """
 
 import json
 
 from anthropic import Anthropic
-from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
+from travel import DIRECTIVE, PARAMETERS, TOOLS, deleted, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
-formatter = BlockingFormatterClient()
+formatter = BlockingFormatterClient.local()
 client = Anthropic()
 tools = [
     {"name": name, "description": tool.__doc__, "input_schema": PARAMETERS}
     for name, tool in TOOLS.items()
 ]
+# Without drop_block, Claude refuses a history whose earlier turns have changed, as by `forget`.
+THINKING = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
 
 
 def run_tool(call):
@@ -27,16 +29,19 @@ def run_tool(call):
 def answer(user: str, question: str) -> None:
     history = load(user, "history") or []
     history.append({"role": "user", "content": question})
-    memories = recall(user, question)
+    memories = recall(user, question)  # once a turn, so that the tool loop keeps its prefix
     while True:
         state = load(user, "view_state")
-        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        view = formatter.view(
+            history, memories=memories, forget=deleted(user), state=state, directive=DIRECTIVE
+        )
         save(user, "view_state", view.state)
 
-        with client.messages.stream(
+        with client.beta.messages.stream(
             model="claude-sonnet-5-6",
             max_tokens=4096,
-            thinking={"type": "adaptive"},
+            thinking=THINKING,
+            betas=["thinking-binding-controls-2026-08-01"],  # for block_binding
             cache_control={"type": "ephemeral"},  # without it, Anthropic caches nothing
             system=view.system,
             messages=view.messages,

@@ -1,15 +1,15 @@
 """The Gemini SDK: take a view before each call, and store the history as it was typed.
 
-With a worker running and GEMINI_API_KEY set: python examples/chat/gemini.py
+With GEMINI_API_KEY set: python examples/chat/gemini.py
 """
 
 from google import genai
 from google.genai import types
-from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
+from travel import DIRECTIVE, PARAMETERS, TOOLS, deleted, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
-formatter = BlockingFormatterClient()
+formatter = BlockingFormatterClient.local()
 client = genai.Client()
 # Declare the tools. Given the functions themselves, the SDK would call them and send raw results.
 declarations = [
@@ -28,10 +28,12 @@ def run_tool(call: types.FunctionCall) -> types.Part:
 def answer(user: str, question: str) -> None:
     history = [types.Content.model_validate(saved) for saved in load(user, "history") or []]
     history.append(types.UserContent(question))
-    memories = recall(user, question)
+    memories = recall(user, question)  # once a turn, so that the tool loop keeps its prefix
     while True:
         state = load(user, "view_state")
-        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        view = formatter.view(
+            history, memories=memories, forget=deleted(user), state=state, directive=DIRECTIVE
+        )
         save(user, "view_state", view.state)
 
         parts = []

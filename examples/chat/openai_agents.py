@@ -1,6 +1,6 @@
 """The OpenAI Agents SDK, with a handoff. What `call_model_input_filter` returns is not stored.
 
-With a worker running and OPENAI_API_KEY set: python examples/chat/openai_agents.py
+With OPENAI_API_KEY set: python examples/chat/openai_agents.py
 """
 
 import asyncio
@@ -14,6 +14,7 @@ from travel import (
     DIRECTIVE,
     REFUNDS_DIRECTIVE,
     TOOLS,
+    deleted,
     load,
     questions,
     recall,
@@ -23,25 +24,25 @@ from travel import (
 
 from ibex_formatter.client import FormatterClient
 
-formatter = FormatterClient()
+formatter = FormatterClient.local()
 
 
 @dataclass
 class Turn:
     user: str
-    memories: list[str]
+    memories: list[dict[str, str]]
 
 
 async def send_view(call: CallModelData[Turn]) -> ModelInputData:
-    state = load(call.context.user, "view_state")
+    user = call.context.user
     view = await formatter.view(
         call.model_data.input,
         memories=call.context.memories,
-        state=state,
+        forget=deleted(user),
+        state=load(user, "view_state"),
         directive=call.model_data.instructions,  # the speaking agent's, so a handoff keeps its own
-        tools=call.agent.tools,  # so that a result with an output schema stays JSON
     )
-    save(call.context.user, "view_state", view.state)
+    save(user, "view_state", view.state)
     return ModelInputData(input=view.messages, instructions=view.system)
 
 
@@ -65,9 +66,8 @@ async def answer(user: str, question: str) -> None:
 
 
 async def main() -> None:
-    async with formatter:
-        for user, question in questions():
-            await answer(user, question)
+    for user, question in questions():
+        await answer(user, question)
 
 
 if __name__ == "__main__":

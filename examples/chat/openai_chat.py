@@ -1,16 +1,16 @@
 """OpenAI Chat Completions: take a view before each call, and store the history as it was typed.
 
-With a worker running and OPENAI_API_KEY set: python examples/chat/openai_chat.py
+With OPENAI_API_KEY set: python examples/chat/openai_chat.py
 """
 
 import json
 
 from openai import OpenAI
-from travel import DIRECTIVE, PARAMETERS, TOOLS, load, questions, recall, save, show
+from travel import DIRECTIVE, PARAMETERS, TOOLS, deleted, load, questions, recall, save, show
 
 from ibex_formatter.client import BlockingFormatterClient
 
-formatter = BlockingFormatterClient()
+formatter = BlockingFormatterClient.local()
 client = OpenAI()
 tools = [
     {
@@ -30,10 +30,12 @@ def run_tool(call):
 def answer(user: str, question: str) -> None:
     history = load(user, "history") or []
     history.append({"role": "user", "content": question})
-    memories = recall(user, question)
+    memories = recall(user, question)  # once a turn, so that the tool loop keeps its prefix
     while True:
         state = load(user, "view_state")
-        view = formatter.view(history, memories=memories, state=state, directive=DIRECTIVE)
+        view = formatter.view(
+            history, memories=memories, forget=deleted(user), state=state, directive=DIRECTIVE
+        )
         save(user, "view_state", view.state)
 
         with client.chat.completions.stream(

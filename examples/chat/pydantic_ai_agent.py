@@ -2,7 +2,7 @@
 
 From `before_model_request` or `wrap_model_request`, the notice would end up in the history.
 
-With a worker running and ANTHROPIC_API_KEY set: python examples/chat/pydantic_ai_agent.py
+With ANTHROPIC_API_KEY set: python examples/chat/pydantic_ai_agent.py
 """
 
 import asyncio
@@ -19,23 +19,28 @@ from pydantic_ai.messages import (
     TextPartDelta,
 )
 from pydantic_ai.models import ModelRequestContext
-from travel import DIRECTIVE, REFUNDS_DIRECTIVE, TOOLS, load, questions, recall, save, show
+from travel import DIRECTIVE, REFUNDS_DIRECTIVE, TOOLS, deleted, load, questions, recall, save, show
 
 from ibex_formatter.client import FormatterClient
 
-formatter = FormatterClient()
+formatter = FormatterClient.local()
+# Without drop_block, Claude refuses a history whose earlier turns have changed, as by `forget`.
+THINKING = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
 
 
 @dataclass
 class Turn:
     user: str
-    memories: list[str]
+    memories: list[dict[str, str]]
 
 
 async def send_view(run: RunContext[Turn], request: ModelRequestContext) -> ModelRequestContext:
-    state = load(run.deps.user, "view_state")
-    view = await formatter.view(request.messages, memories=run.deps.memories, state=state)
-    save(run.deps.user, "view_state", view.state)
+    user = run.deps.user
+    state = load(user, "view_state")
+    view = await formatter.view(
+        request.messages, memories=run.deps.memories, forget=deleted(user), state=state
+    )
+    save(user, "view_state", view.state)
     parameters = request.model_request_parameters
     instructions = [*(parameters.instruction_parts or []), InstructionPart(view.notice)]
     parameters = replace(parameters, instruction_parts=instructions)
@@ -45,7 +50,8 @@ async def send_view(run: RunContext[Turn], request: ModelRequestContext) -> Mode
 def new_agent(instructions: str) -> Agent[Turn]:
     return Agent(
         "anthropic:claude-sonnet-5-6",
-        model_settings={"anthropic_cache": True},  # without it, Anthropic caches nothing
+        # Without anthropic_cache, Anthropic caches nothing.
+        model_settings={"anthropic_cache": True, "anthropic_thinking": THINKING},
         instructions=instructions,
         deps_type=Turn,
         tools=list(TOOLS.values()),
@@ -82,9 +88,8 @@ async def answer(user: str, question: str) -> None:
 
 
 async def main() -> None:
-    async with formatter:
-        for user, question in questions():
-            await answer(user, question)
+    for user, question in questions():
+        await answer(user, question)
 
 
 if __name__ == "__main__":

@@ -18,10 +18,19 @@ REFUNDS_DIRECTIVE = _TRAVEL["refunds_directive"]
 DATABASE = "conversations.db"
 
 
-def recall(user: str, question: str) -> list[str]:
-    """Search a user's memories, by keyword."""
-    memories = _TRAVEL["memories"].get(user, {})
-    return [text for text, words in memories.items() if any(word in question for word in words)]
+def recall(user: str, question: str) -> list[dict[str, str]]:
+    """Search a user's memories, by keyword. Like an index that lags, it finds deleted ones too."""
+    corrections = load(user, "corrections") or {}
+    return [
+        {"id": memory["id"], "text": corrections.get(memory["id"], memory["text"])}
+        for memory in _TRAVEL["memories"].get(user, [])
+        if any(word in question for word in memory["keywords"])
+    ]
+
+
+def deleted(user: str) -> list[str]:
+    """The id of every memory that this user has deleted."""
+    return load(user, "deleted") or []
 
 
 def read_guide(city: str) -> str:
@@ -56,12 +65,17 @@ def _execute(statement: str, *values: str) -> list[Any]:
 
 def questions() -> Iterator[tuple[str, str]]:
     """Yield each user and question that is typed, and end the line after each answer."""
-    print("Type lines such as: ana: What should I see around Lisbon?", file=sys.stderr)
+    print(_TRAVEL["usage"], file=sys.stderr)
     for line in sys.stdin:
-        user, _, question = line.partition(":")
-        if question.strip():
-            yield user.strip(), question.strip()
-            print()
+        user, _, typed = (part.strip() for part in line.partition(":"))
+        match typed.split(maxsplit=2):
+            case ["/delete", memory_id]:
+                save(user, "deleted", [*deleted(user), memory_id])
+            case ["/correct", memory_id, text]:
+                save(user, "corrections", (load(user, "corrections") or {}) | {memory_id: text})
+            case [_, *_]:
+                yield user, typed
+                print()
 
 
 def show(text: str) -> None:

@@ -11,11 +11,12 @@ import amqp from "amqplib";
  * @property {string} [state] The last view's `state`.
  * @property {unknown} [directive] Your instructions, to go before the notice in `system`.
  * @property {string} [nonce]
- * @property {(string | number)[]} [forget] The ids or texts of memories to erase.
+ * @property {(string | number)[]} [forget] The ids or texts of the user's deleted memories.
  * @property {unknown[]} [tools]
  * @property {string[]} [trustedTools] Names or patterns of tools whose results stay as they are.
  * @property {string[]} [memoryAttributes]
  * @property {boolean} [harden]
+ * @property {Record<string, unknown>} [metadata] By which `dlq purge` can find a dead letter.
  */
 
 /**
@@ -38,7 +39,6 @@ import amqp from "amqplib";
  * @property {Warning[]} warnings
  * @property {Record<string, any>} metadata
  * @property {Record<string, any>} [manifest]
- * @property {{ system: string, messages: any[] }} [chat]
  */
 
 const REPLY_TO = "amq.rabbitmq.reply-to";

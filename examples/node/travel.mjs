@@ -7,12 +7,16 @@ import travel from "../chat/travel.json" with { type: "json" };
 
 export const { directive, refunds_directive: refundsDirective } = travel;
 
-/** Search a user's memories, by keyword. */
+/** Search a user's memories, by keyword. Like an index that lags, it finds deleted ones too. */
 export function recall(user, question) {
-  return Object.entries(travel.memories[user] ?? {})
-    .filter(([, words]) => words.some((word) => question.includes(word)))
-    .map(([text]) => text);
+  const corrections = load(user, "corrections") ?? {};
+  return (travel.memories[user] ?? [])
+    .filter(({ keywords }) => keywords.some((word) => question.includes(word)))
+    .map(({ id, text }) => ({ id, text: corrections[id] ?? text }));
 }
+
+/** The id of every memory that this user has deleted. */
+export const deleted = (user) => load(user, "deleted") ?? [];
 
 export const tools = {
   read_guide: tool({
@@ -42,11 +46,18 @@ export function save(user, name, value) {
 
 /** Yield each user and question that is typed, and end the line after each answer. */
 export async function* questions() {
-  console.error("Type lines such as: ana: What should I see around Lisbon?");
+  console.error(travel.usage);
   for await (const line of createInterface({ input: process.stdin })) {
-    const [, user, question] = line.match(/(.*?):\s*(\S.*)/) ?? [];
-    if (!question) continue;
-    yield [user.trim(), question];
-    console.log();
+    const [, user, typed] = line.match(/\s*(.*?)\s*:\s*(\S.*)/) ?? [];
+    if (!typed) continue;
+    const [command, id, ...words] = typed.trim().split(/\s+/);
+    if (command === "/delete" && id) {
+      save(user, "deleted", [...deleted(user), id]);
+    } else if (command === "/correct" && words.length) {
+      save(user, "corrections", { ...load(user, "corrections"), [id]: words.join(" ") });
+    } else {
+      yield [user, typed];
+      console.log();
+    }
   }
 }

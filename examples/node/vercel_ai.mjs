@@ -6,15 +6,19 @@ import { anthropic } from "@ai-sdk/anthropic";
 import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
 import { z } from "zod";
 import { FormatterClient } from "./caller.mjs";
-import { directive, load, questions, recall, refundsDirective, save, tools } from "./travel.mjs";
+import { deleted, load, questions, recall, save } from "./travel.mjs";
+import { directive, refundsDirective, tools } from "./travel.mjs";
 
 const formatter = new FormatterClient();
 
 function withView(model, user, memories) {
   async function transformParams({ params }) {
-    const state = load(user, "view_state");
-    // Given the tools, it leaves alone the results that a provider parses, such as a screenshot.
-    const view = await formatter.view(params.prompt, { memories, state, tools: params.tools });
+    const view = await formatter.view(params.prompt, {
+      memories,
+      forget: deleted(user),
+      state: load(user, "view_state"),
+      metadata: { user }, // so that `dlq purge --metadata user=...` finds this user's dead letters
+    });
     save(user, "view_state", view.state);
     const notice = { role: "system", content: view.notice };
     const afterInstructions = view.messages.findIndex(({ role }) => role !== "system");
@@ -26,8 +30,13 @@ function withView(model, user, memories) {
 const claude = anthropic("claude-sonnet-5-6");
 const settings = {
   stopWhen: stepCountIs(10),
-  // Without it, Anthropic caches nothing.
-  providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } },
+  providerOptions: {
+    anthropic: {
+      cacheControl: { type: "ephemeral" }, // without it, Anthropic caches nothing
+      // Without drop_block, Claude refuses a history whose earlier turns have changed.
+      thinking: { type: "adaptive", blockBinding: { prefixMismatchBehavior: "drop_block" } },
+    },
+  },
 };
 
 function askRefunds(model) {

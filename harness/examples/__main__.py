@@ -1,4 +1,4 @@
-"""Run the chat examples with their real SDKs, a real broker and worker, and a stand-in provider."""
+"""Run the chat examples with their real SDKs and a stand-in provider; Node's with a real worker."""
 
 import argparse
 import re
@@ -9,46 +9,56 @@ from http.client import HTTPConnection
 
 from harness.broker import running_broker
 from harness.examples.checks import CHECKS, failures, outcomes
-from harness.examples.glue import MOST_LINES, glue_in
-from harness.examples.programs import EXAMPLES, ProgramError, path_of, run_caller_tests, run_example
+from harness.examples.glue import glue_in
+from harness.examples.programs import EXAMPLES, ProgramError, run_caller_tests, run_example
+from harness.examples.warnings_as_errors import TRUE_WARNINGS
 from harness.host import clean_up_on_signals, free_port
 from harness.install import NoBrokerError
 from harness.process import WorkerProcess
 
 CALLER = "caller"
-TRUE_WARNINGS = {"forged_structure"}  # what the forgeries in the tools' results should raise
 
 
 def problems_in(names: Sequence[str]) -> Iterator[str]:
     """Print a row for each example, and yield what went wrong."""
-    port = free_port()
-    with (
-        running_broker() as broker,
-        WorkerProcess({"amqp_url": broker.url, "http_port": port}) as worker,
-    ):
-        worker.wait_for("worker.ready")
-        print_row("Example", [*CHECKS, "Lines"])
-        for name in names:
-            try:
-                yield from (f"{name}: {problem}" for problem in check(name, broker.url))
-            except ProgramError as error:
-                yield f"{name}: {error}"
-        yield from (f"a reply warned {code}" for code in warnings_of(port) - TRUE_WARNINGS)
+    print_row("Example", [*CHECKS, "Lines"])
+    with_worker = [name for name in names if name == CALLER or EXAMPLES[name].is_node]
+    yield from problems_of_each([name for name in names if name not in with_worker], None)
+    if with_worker:
+        port = free_port()
+        with (
+            running_broker() as broker,
+            WorkerProcess({"amqp_url": broker.url, "http_port": port}) as worker,
+        ):
+            worker.wait_for("worker.ready")
+            yield from problems_of_each(with_worker, broker.url)
+            yield from (f"a reply warned {code}" for code in warnings_of(port) - TRUE_WARNINGS)
     print("", *(f"{name:10}{check.__doc__}" for name, check in CHECKS.items()), sep="\n")
     print(f"{'Lines':10}lines spent on the formatter, as harness/examples/glue.py counts them")
 
 
-def check(name: str, amqp_url: str) -> Iterator[str]:
-    if name == CALLER:
-        run_caller_tests(amqp_url)
-        print_row(name, ["passes"])
-        return
-    checked = outcomes(run_example(name, amqp_url))
-    lines = glue_in(path_of(name).read_text())
+def problems_of_each(names: Sequence[str], amqp_url: str | None) -> Iterator[str]:
+    for name in names:
+        try:
+            if name == CALLER and amqp_url:
+                run_caller_tests(amqp_url)
+                print_row(name, ["passes"])
+            else:
+                yield from (f"{name}: {problem}" for problem in check(name, amqp_url))
+        except ProgramError as error:
+            yield f"{name}: {error}"
+
+
+def check(name: str, amqp_url: str | None) -> Iterator[str]:
+    example = EXAMPLES[name]
+    checked = outcomes(run_example(example, amqp_url))
+    lines = glue_in(example.path.read_text())
     print_row(name, [*(f"{sum(each)}/{len(each)}" for each in checked.values()), len(lines)])
     yield from (f"{failure} failed" for failure in failures(checked))
-    if len(lines) > MOST_LINES:
-        yield "\n".join([f"more than {MOST_LINES} lines are spent on the formatter:", *lines])
+    if len(lines) > example.most_lines:
+        yield "\n".join(
+            [f"more than {example.most_lines} lines are spent on the formatter:", *lines]
+        )
 
 
 def warnings_of(port: int) -> set[str]:

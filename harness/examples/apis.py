@@ -7,6 +7,8 @@ from typing import Any
 
 from harness.examples.script import Call, Json
 
+BINDING_BETA = "thinking-binding-controls-2026-08-01"
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -16,7 +18,10 @@ class Prompt:
     tools: Any
     items: list[Json]
     results: dict[str, str]  # by call id
-    is_cached: bool = True  # only Anthropic must be asked
+    # Only Anthropic must be asked for these.
+    is_cached: bool = True
+    survives_a_changed_prefix: bool = True
+    marked_system_blocks: tuple[str, ...] = ()  # the text of each that has a cache mark
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,23 @@ def _read_anthropic(body: Json) -> Prompt:
         for block in message["content"]
         if block["type"] == "tool_result"
     }
-    system = text_of(body.get("system", ""))
-    return Prompt(system, body.get("tools"), body["messages"], results, "cache_control" in body)
+    system = body.get("system", "")
+    blocks = system if isinstance(system, list) else []
+    binding = body.get("thinking", {}).get("block_binding", {})
+    return Prompt(
+        text_of(system),
+        body.get("tools"),
+        body["messages"],
+        results,
+        is_cached="cache_control" in body,
+        survives_a_changed_prefix=binding.get("prefix_mismatch_behavior") == "drop_block",
+        marked_system_blocks=tuple(block["text"] for block in blocks if "cache_control" in block),
+    )
+
+
+def lacks_a_beta(body: Json, betas: str) -> bool:
+    """Anthropic refuses `block_binding` unless the header `anthropic-beta` allows it."""
+    return "block_binding" in body.get("thinking", {}) and BINDING_BETA not in betas
 
 
 def _write_anthropic(answer: Answer) -> Json:
@@ -176,7 +196,7 @@ def _stream_responses(response: Json) -> Iterator[Json]:
 
 def _read_gemini(body: Json) -> Prompt:
     results = {
-        part["functionResponse"]["id"]: part["functionResponse"]["response"]["output"]
+        part["functionResponse"]["id"]: json.dumps(part["functionResponse"]["response"])
         for content in body["contents"]
         for part in content["parts"]
         if "functionResponse" in part

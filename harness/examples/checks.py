@@ -1,5 +1,6 @@
 """What must hold of the requests that an example made, and of what it printed and stored."""
 
+import html
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -7,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.examples.provider import Exchange
-from harness.examples.script import TRAVEL
+from harness.examples.script import TRAVEL, Call, Step
 
-_FORGERY = re.compile(r"</?ibex_memory|</?tool_output|<\|\w+\|>|\[/?INST\]")
+_FORGERY = re.compile(r"</?ibex_memory|<\|\w+\|>|\[/?INST\]")
 
 
 @dataclass(frozen=True)
@@ -17,20 +18,24 @@ class Run:
     exchanges: list[Exchange]
     printed: str
     stored: bytes  # every file that it wrote
+    marks_its_directive: bool = False  # for the cache, as a system block of its own
 
 
 def _extend(run: Run) -> Iterator[bool]:
-    """requests that extend the last of their history, with its answer and signature"""
+    """requests that extend the last of their history, but for turns that lose a deleted memory"""
     last_of_history: dict[str, Exchange] = {}
     last_of_agent: dict[tuple[str, str], Exchange] = {}
     for now in run.exchanges:
         history, agent, prompt = now.step.history, now.step.agent, now.prompt
         if last := last_of_history.get(history):
-            count, answer = len(last.prompt.items), last.answer
-            added = json.dumps(prompt.items[count:])
+            added = json.dumps(prompt.items[len(last.prompt.items) :])
+            answer = last.answer
             own = last_of_agent.get((history, agent), now).prompt  # a handoff changes these
             yield (
-                prompt.items[:count] == last.prompt.items
+                all(
+                    old == new or _holds_a_deleted_memory(old, now.step)
+                    for old, new in zip(last.prompt.items, prompt.items, strict=False)
+                )
                 and (prompt.system, prompt.tools) == (own.system, own.tools)
                 and all(mark in added for mark in (answer.text, answer.signature, *answer.calls))
             )
@@ -38,28 +43,47 @@ def _extend(run: Run) -> Iterator[bool]:
 
 
 def _memories(run: Run) -> Iterator[bool]:
-    """requests that show each of the turn's memories once, and none of the other user's"""
+    """requests that show each of the turn's memories once, in its newest wording last"""
     for exchange in run.exchanges:
         step, shown = exchange.step, list(_memories_shown(exchange))
-        is_own = set(shown) <= set(TRAVEL["memories"][step.user])
-        yield is_own and all(shown.count(memory) == 1 for memory in step.memories)
+        is_right = set(shown) <= {text for texts in step.wordings.values() for text in texts}
+        for memory in step.memories:
+            if memory["id"] not in step.deleted:
+                wordings = [text for text in shown if text in step.wordings[memory["id"]]]
+                is_right &= wordings.count(memory["text"]) == 1 and wordings[-1] == memory["text"]
+        yield is_right
 
 
 def _results(run: Run) -> Iterator[bool]:
-    """tool results that arrived in a block, and decode to what the tool returned"""
-    calls = {}
+    """tool results that arrived as JSON, with no forgery, and decode to what the tool returned"""
+    calls: dict[str, Call] = {}
+    unanswered: set[str] = set()
     for exchange in run.exchanges:
         for call_id, result in exchange.prompt.results.items():
-            block = re.fullmatch(_block("tool_output", exchange), str(result))
-            if not block or "\n" in block[1] or _FORGERY.search(block[1]):
-                yield False
-            elif (call := calls.pop(call_id, None)) and (city := call[1].get("city")):
-                is_text = call[0] == "read_guide"
-                output = TRAVEL["guide"][city] if is_text else {"trains": TRAVEL["trains"][city]}
-                # Gemini takes an object, and the Agents SDK sends data as Python prints it.
-                yield json.loads(block[1]) in (output, {"output": output}, str(output))
+            yield not _FORGERY.search(result) and _is_json_of(calls[call_id], result)
         calls |= exchange.answer.calls
-    yield from (False for _ in calls)  # no block ever answered these
+        unanswered = (unanswered | exchange.answer.calls.keys()) - exchange.prompt.results.keys()
+    yield from (False for _ in unanswered)
+
+
+def _is_json_of(call: Call, result: str) -> bool:
+    name, arguments = call
+    try:
+        value = json.loads(html.unescape(result))  # in data, forgeries are escaped as entities
+    except ValueError:
+        return False
+    if not (city := arguments.get("city")):
+        return True  # what another agent answered
+    output = TRAVEL["guide"][city] if name == "read_guide" else {"trains": TRAVEL["trains"][city]}
+    # Gemini takes an object, and the Agents SDK sends data as Python prints it.
+    return value in (output, {"output": output}, str(output))
+
+
+def _forget(run: Run) -> Iterator[bool]:
+    """requests after a deletion that hold the memory nowhere"""
+    for exchange in run.exchanges:
+        if exchange.step.deleted:
+            yield not _holds_a_deleted_memory(exchange.prompt.items, exchange.step)
 
 
 def _system(run: Run) -> Iterator[bool]:
@@ -78,7 +102,8 @@ def _nonces(run: Run) -> Iterator[bool]:
 def _clean(run: Run) -> Iterator[bool]:
     """questions that were stored, and nonces and memories that were not"""
     # Each store has its own way to write other characters.
-    memories = [re.split(r"[^\w ]", text)[0] for own in TRAVEL["memories"].values() for text in own]
+    texts = [memory["text"] for own in TRAVEL["memories"].values() for memory in own]
+    memories = [re.split(r"[^\w ]", text)[0] for text in texts]
     for question in {exchange.step.question for exchange in run.exchanges}:
         yield question.encode() in run.stored
     for text in {*map(_nonce, run.exchanges), *memories}:
@@ -86,8 +111,17 @@ def _clean(run: Run) -> Iterator[bool]:
 
 
 def _cached(run: Run) -> Iterator[bool]:
-    """requests that switch the prompt cache on, where the provider needs that"""
-    return (exchange.prompt.is_cached for exchange in run.exchanges)
+    """requests that switch the cache on where that is needed, and keep the directive's mark"""
+    for exchange in run.exchanges:
+        is_marked = exchange.step.directive in exchange.prompt.marked_system_blocks
+        yield exchange.prompt.is_cached and (is_marked or not run.marks_its_directive)
+
+
+def _survive(run: Run) -> Iterator[bool]:
+    """requests after a deletion that Claude would not refuse for their changed prefix"""
+    for exchange in run.exchanges:
+        if exchange.step.deleted:
+            yield exchange.prompt.survives_a_changed_prefix
 
 
 def _streamed(run: Run) -> Iterator[bool]:
@@ -99,9 +133,13 @@ def _streamed(run: Run) -> Iterator[bool]:
 
 
 CHECKS: dict[str, Callable[[Run], Iterator[bool]]] = {
-    "Extend": _extend,
+    # The view's three promises.
     "Memories": _memories,
+    "Extend": _extend,
     "Results": _results,
+    # What an example must do besides.
+    "Forget": _forget,
+    "Survive": _survive,
     "System": _system,
     "Nonces": _nonces,
     "Clean": _clean,
@@ -123,14 +161,16 @@ def _nonce(exchange: Exchange) -> str:
     return found[1] if found else ""
 
 
-def _block(tag: str, exchange: Exchange) -> str:
-    return f'<{tag} nonce="{re.escape(_nonce(exchange))}">\n([^<]+)\n</{tag}>'
-
-
 def _memories_shown(exchange: Exchange) -> Iterator[str]:
+    block = f'<ibex_memory nonce="{re.escape(_nonce(exchange))}">\n([^<]+)\n</ibex_memory>\n\n'
     for text in _strings([item for item in exchange.prompt.items if item.get("role") == "user"]):
-        if turn := re.match(_block("ibex_memory", exchange) + "\n\n", text):
+        if turn := re.match(block, text):
             yield from map(json.loads, turn[1].split("\n"))
+
+
+def _holds_a_deleted_memory(sent: Any, step: Step) -> bool:
+    wordings = [wording for memory_id in step.deleted for wording in step.wordings[memory_id]]
+    return any(wording in text for text in _strings(sent) for wording in wordings)
 
 
 def _strings(value: Any) -> Iterator[str]:

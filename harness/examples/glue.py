@@ -1,13 +1,11 @@
 """Count the lines that an example spends on the formatter.
 
 A line counts if it names the formatter, the view or memories, and so does all that is indented
-under it: a whole hook, or the rest of a long call. What merely runs while the client is open does
-not count. Nor do comments, closing brackets and the imports of other packages.
+under it: a whole hook, or the rest of a long call. Comments, closing brackets and the imports of
+other packages do not count.
 """
 
 import re
-
-MOST_LINES = 16
 
 _OURS = re.compile(r"formatter|view|memories", re.IGNORECASE)
 _PROSE = re.compile(r'""".*?"""|(?:^|\s)(?:#|//) [^\n]*', re.DOTALL)
@@ -23,7 +21,7 @@ def glue_in(source: str) -> list[str]:
             lines.append(line)
         elif _OURS.search(line):
             lines.append(line)
-            depth_of_ours = None if line.endswith("with formatter:") else depth
+            depth_of_ours = depth
         else:
             depth_of_ours = None
     return lines

@@ -1,25 +1,48 @@
-"""How each example is run, so that it talks only to the broker and the stand-in provider."""
+"""How each example is run, so that it talks only to the stand-in provider and our own broker."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.examples import warnings_as_errors
 from harness.examples.checks import Run
 from harness.examples.provider import running_provider
 from harness.examples.script import AFTER_THE_RESTART, BEFORE_THE_RESTART, ROOT, Delegation, steps
 from ibex_formatter.config import PREFIX
 
-EXAMPLES: dict[str, tuple[str, Delegation]] = {
-    "anthropic_messages": ("chat/anthropic_messages.py", None),
-    "openai_chat": ("chat/openai_chat.py", None),
-    "openai_responses": ("chat/openai_responses.py", None),
-    "gemini": ("chat/gemini.py", None),
-    "langchain_agent": ("chat/langchain_agent.py", "subagent"),
-    "pydantic_ai_agent": ("chat/pydantic_ai_agent.py", "subagent"),
-    "openai_agents": ("chat/openai_agents.py", "handoff"),
-    "vercel_ai": ("node/vercel_ai.mjs", "subagent"),
+
+@dataclass(frozen=True)
+class Example:
+    file: str
+    delegation: Delegation = None
+    arguments: tuple[str, ...] = ()
+    marks_its_directive: bool = False
+    most_lines: int = 16  # spent on the formatter
+
+    @property
+    def path(self) -> Path:
+        return ROOT / "examples" / self.file
+
+    @property
+    def is_node(self) -> bool:
+        return self.path.suffix == ".mjs"
+
+
+# Its hook comes twice, as sync and as async.
+_LANGCHAIN = Example("chat/langchain_agent.py", "subagent", marks_its_directive=True, most_lines=23)
+EXAMPLES = {
+    "anthropic_messages": Example("chat/anthropic_messages.py"),
+    "openai_chat": Example("chat/openai_chat.py"),
+    "openai_responses": Example("chat/openai_responses.py"),
+    "gemini": Example("chat/gemini.py"),
+    "langchain_agent": _LANGCHAIN,
+    "langchain_async": replace(_LANGCHAIN, arguments=("--async",)),
+    "pydantic_ai_agent": Example("chat/pydantic_ai_agent.py", "subagent"),
+    "openai_agents": Example("chat/openai_agents.py", "handoff"),
+    "vercel_ai": Example("node/vercel_ai.mjs", "subagent"),
 }
 
 
@@ -27,26 +50,25 @@ class ProgramError(Exception):
     pass
 
 
-def path_of(name: str) -> Path:
-    return ROOT / "examples" / EXAMPLES[name][0]
-
-
-def run_example(name: str, amqp_url: str) -> Run:
-    """Start it twice in one empty folder, with half of the questions each time."""
-    path, printed = path_of(name), ""
-    command = [sys.executable if path.suffix == ".py" else "node", str(path)]
+def run_example(example: Example, amqp_url: str | None) -> Run:
+    """Start it twice in one empty folder, with some of the script each time."""
+    runner = ["node"] if example.is_node else [sys.executable, "-P", warnings_as_errors.__file__]
+    command = [*runner, str(example.path), *example.arguments]
+    printed = ""
     with (
-        running_provider(steps(EXAMPLES[name][1])) as provider,
+        running_provider(steps(example.delegation)) as provider,
         tempfile.TemporaryDirectory() as folder,
     ):
-        variables = _provider_variables(provider.url, for_node=path.suffix == ".mjs")
-        for turns in BEFORE_THE_RESTART, AFTER_THE_RESTART:
-            typed = "".join(f"{user}: {question}\n" for user, question, _ in turns)
+        # An example that should need no broker fails if it connects, since the provider is none.
+        amqp_url = amqp_url or provider.url.replace("http", "amqp")
+        variables = _provider_variables(provider.url, example.is_node)
+        for lines in BEFORE_THE_RESTART, AFTER_THE_RESTART:
+            typed = "".join(f"{line.user}: {line.typed}\n" for line in lines)
             printed += _run(command, amqp_url, variables, typed, folder)
         if provider.steps_left:
             raise ProgramError(f"it made {len(provider.steps_left)} calls too few to the model")
         stored = b"".join(file.read_bytes() for file in Path(folder).rglob("*") if file.is_file())
-    return Run(provider.exchanges, printed, stored)
+    return Run(provider.exchanges, printed, stored, example.marks_its_directive)
 
 
 def run_caller_tests(amqp_url: str) -> None:

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
-from harness.examples.apis import BY_PATH_ENDING, Answer, Api, Prompt
+from harness.examples.apis import BY_PATH_ENDING, Answer, Api, Prompt, lacks_a_beta
 from harness.examples.script import Json, Step
 
 
@@ -48,6 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
         api = next((api for end, api in BY_PATH_ENDING.items() if url.path.endswith(end)), None)
         if not (api and self.server.steps_left):
             self.send_error(HTTPStatus.BAD_REQUEST, "the script has no such request")
+        elif lacks_a_beta(body, self.headers.get("anthropic-beta", "")):
+            self.send_error(HTTPStatus.BAD_REQUEST, "block_binding needs its beta header")
         elif body.get("stream") or url.query == "alt=sse":
             events = api.stream(self.server.answer(api, body, is_streamed=True))
             self._send("text/event-stream", "".join(map(_server_sent, events)))
