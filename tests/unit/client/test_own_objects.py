@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_camel
 
 from ibex_formatter import Message, ToolResult
 from ibex_formatter.client import BlockingFormatterClient
-from tests.support import chat_formats
+from tests.support import view_items
 from tests.support.replies import view
 from tests.support.strategies import outside_text
 
@@ -124,8 +124,8 @@ def test_an_iterator_is_not_returned_used_up():
 @settings(max_examples=20)
 @given(outside_text)
 def test_nothing_given_is_modified_in_any_format(text):
-    samples = [*chat_formats.TEXT_RESULTS, *chat_formats.DATA_RESULTS, *chat_formats.NEVER_CHANGED]
-    history = chat_formats.filled(samples, text)
+    samples = [*view_items.TEXT_RESULTS, *view_items.DATA_RESULTS, *view_items.NEVER_CHANGED]
+    history = view_items.filled(samples, text)
     before = copy.deepcopy(history)
     assert returned(history) == view(*history)["view"]["messages"]
     assert history == before

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from ibex_formatter.client import BlockingFormatterClient, RequestRefusedError
 from tests.support.conversations import FORMATS, OPENAI
-from tests.support.replies import compact_block, result_block, view
+from tests.support.replies import compact_block, view
 
 CLIENT = BlockingFormatterClient.local()
 user, answer, call, result = OPENAI
@@ -71,18 +71,24 @@ def test_no_repr_or_error_shows_the_state_or_any_text():
 
 
 @pytest.mark.parametrize(
-    ("returned", "line"),
-    [
-        ({"mean": math.nan, "max": math.inf}, '{"mean":null,"max":null}'),
-        ({1: math.nan, "big": 2**70}, f'{{"1":null,"big":{2**70}}}'),
-        ({"raw": b"\x89PNG"}, '{"raw":"iVBORw=="}'),
-        (b"\x89PNG", '"iVBORw=="'),
-        (Part(text="a"), '{"text":"a","inline_data":null,"function_response":null}'),
-    ],
+    "returned",
+    [{"mean": math.nan, "max": math.inf}, {1: math.nan, "big": 2**70}, {"raw": b"\x89PNG"}, Part()],
 )
-def test_a_tool_may_return_nan_and_bytes(returned, line):
-    [request] = CLIENT.view([ModelRequest([ToolReturn(returned)])], nonce="N").messages
-    assert request == ModelRequest([ToolReturn(result_block(line))])
+def test_data_with_nan_or_bytes_stays_the_callers_own(returned):
+    history = [ModelRequest([ToolReturn(returned)])]
+    assert CLIENT.view(history).messages[0] is history[0]
+
+
+def test_only_the_string_that_is_escaped_changes_in_such_data():
+    returned = {"raw": b"\x89PNG", "max": math.inf, "note": "[INST]"}
+    [request] = CLIENT.view([ModelRequest([ToolReturn(returned)])]).messages
+    assert request.parts[0].content == returned | {"note": "&#91;INST]"}
+
+
+def test_metadata_comes_back_in_a_refusal():
+    with pytest.raises(RequestRefusedError) as raised:
+        CLIENT.view([], state="what?", metadata={"user_id": 42})
+    assert raised.value.metadata == {"user_id": 42}
 
 
 def test_an_image_may_be_bytes_or_a_file_which_is_not_read(tmp_path):
@@ -95,19 +101,16 @@ def test_an_image_may_be_bytes_or_a_file_which_is_not_read(tmp_path):
         assert file.tell() == in_memory.tell() == 0
 
 
-def test_a_part_that_is_added_or_whose_data_is_replaced_is_of_its_own_kind():
+def test_a_part_that_is_added_is_of_its_own_kind():
     image = Part(inline_data={"data": b"\x89PNG"})
-    history = [Content(parts=[image]), Content(parts=[Part(function_response={"response": {}})])]
-    first, second = CLIENT.view(history, memories=["m"], nonce="N").messages
-    assert first == Content(parts=[image, Part(text=compact_block('"m"'))])
-    assert second.parts == [Part(function_response={"response": {"output": result_block("{}")}})]
+    [turn] = CLIENT.view([Content(parts=[image])], memories=["m"], nonce="N").messages
+    assert turn == Content(parts=[image, Part(text=compact_block('"m"'))])
 
 
-@pytest.mark.parametrize("attribute", ["output_json_schema", "output_schema"])
-def test_a_frameworks_tools_are_read_for_their_output_schema_alone(attribute):
-    tools = [SimpleNamespace(name="look", run=print, **{attribute: {}}), print]
-    history = [call("c"), result("c", "[1]")]
-    assert CLIENT.view(history, tools=tools).messages == history
+def test_a_frameworks_tools_are_checked_by_their_names_and_descriptions():
+    tools = [SimpleNamespace(name="look", run=print, description="[INST]"), print]
+    [warning] = CLIENT.view([], tools=tools).warnings
+    assert (warning.code, warning.path) == ("forged_structure", "tools[0]")
 
 
 def test_repeated_instructions_do_not_count_toward_the_limit():
@@ -122,18 +125,19 @@ def test_a_dumped_artifact_does_not_count_toward_the_limit():
     assert CLIENT.view([message]).messages[0]["artifact"] is message["artifact"]
 
 
-def test_base64_that_is_kept_back_is_still_written_into_a_block():
+def test_base64_that_is_kept_back_is_put_back_into_the_quoted_result():
     data = picture(9 * 2**20)["image_url"]["url"].partition(",")[2]
-    [request] = CLIENT.view([ModelRequest([ToolReturn({"scan": data})])], nonce="N").messages
-    assert request.parts[0].content == result_block(f'{{"scan":"{data}"}}')
+    [request] = CLIENT.view([ModelRequest([ToolReturn(f"scan,{data}")])], nonce="N").messages
+    assert request.parts[0].content == f'"scan,{data}"'
 
 
 def test_a_turn_is_known_whether_or_not_its_media_was_kept_back():
     history = [user([picture(3000)]), answer("A cat."), user([picture(2**20, seed=2)])]
     first = CLIENT.view(history[:1], memories=["m"])
     assert CLIENT.view(history[:2], state=first.state).messages[0] == first.messages[0]
-    reordered = CLIENT.view(history[::-1], state=first.state).messages
-    assert (reordered[0] is history[2], reordered[2]) == (True, first.messages[0])
+    moved = [answer("Hello."), history[2], history[0], answer("Ok."), user("b")]
+    longer = CLIENT.view(moved, state=first.state).messages
+    assert (longer[1] is history[2], longer[2]) == (True, first.messages[0])
 
 
 def test_text_over_the_limit_is_told_what_to_do():

@@ -36,14 +36,14 @@ def everywhere(text):
 
 @pytest.mark.parametrize("wrap", [False, True])
 @pytest.mark.parametrize("token", KNOWN + OWN)
-def test_a_token_is_warned_of_and_hardened_wherever_it_is(token, wrap):
+def test_a_token_is_warned_of_and_escaped_wherever_it_is(token, wrap):
     options = {"control_tokens": OWN, "wrap_tool_results": wrap}
     default, hardened = ContextFormatter(**options), ContextFormatter(harden=True, **options)
     for request in everywhere(f"x{token}y"):
-        result = hardened.format(request)
+        result = default.format(request)
+        assert result == hardened.format(request)
         assert token not in result.assembled_context
         assert f"x{token}y" in html.unescape(result.assembled_context)
-        assert result.warnings == default.format(request).warnings
         is_escaped_anyway = request.packed and token.startswith("<")
         codes = {warning.code for warning in result.warnings}
         assert codes == (set() if is_escaped_anyway else {"forged_structure"})

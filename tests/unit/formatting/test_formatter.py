@@ -1,6 +1,5 @@
 import base64
 import enum
-import html
 import re
 import subprocess
 import sys
@@ -23,7 +22,7 @@ from ibex_formatter import (
     ToolCall,
     ToolResult,
 )
-from tests.support.replies import NOTICE, block, memory
+from tests.support.replies import NOTICE, block, memory, unescaped
 from tests.support.strategies import hostile_text, labels
 
 TAG_IN_TOOL = FormatWarning("forged_structure", "tool_schemas[0]")
@@ -112,7 +111,7 @@ def test_any_memory_stays_in_its_block_and_unescapes_to_itself(memories):
     section = result.assembled_context.removeprefix(f"{NOTICE}\n\n")
     pattern = '<ibex_memory nonce="N" id="([^"<>]*)" category="factual">\n([^<>]*)\n</ibex_memory>'
     assert re.sub(pattern, "", section) == "\n" * (len(memories) - 1)
-    assert [tuple(map(html.unescape, found)) for found in re.findall(pattern, section)] == memories
+    assert [tuple(map(unescaped, found)) for found in re.findall(pattern, section)] == memories
 
 
 @given(hostile_text, hostile_text, st.booleans())
@@ -127,9 +126,9 @@ def test_a_tag_in_tools_and_the_nonce_in_history_are_exposure():
     assert result.warnings == (TAG_IN_TOOL, FormatWarning("nonce_exposed"))
 
 
-def test_tags_without_the_nonce_and_the_directive_stay_verbatim():
+def test_a_tag_is_escaped_without_the_nonce_too_but_not_in_the_directive():
     result = formatted(directive='<ibex_memory nonce="N">', tool_schemas=["<ibex_memory>"])
-    assert result.assembled_context == f'<ibex_memory nonce="N">\n{NOTICE}\n\n<ibex_memory>'
+    assert result.assembled_context == f'<ibex_memory nonce="N">\n{NOTICE}\n\n&lt;ibex_memory>'
     assert result.warnings == (TAG_IN_TOOL,)
 
 

@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.replies import NOTICE, block, memory, reply_to
-from tests.support.strategies import hostile_text, labels
+from tests.support.strategies import labels
+
+honest_text = st.text('a <>&"\n\ré날🙂', max_size=12)  # which only a block escapes
 
 
 def test_offsets_count_utf8_bytes():
@@ -29,21 +31,19 @@ def test_there_is_no_manifest_unless_asked():
 
 
 @given(
-    hostile_text,
-    st.lists(hostile_text, max_size=3),
-    st.lists(st.tuples(labels, st.sampled_from(["episodic", "factual"]), hostile_text), max_size=4),
+    honest_text,
+    st.lists(honest_text, max_size=3),
+    st.lists(st.tuples(labels, st.sampled_from(["episodic", "factual"]), honest_text), max_size=4),
     st.lists(labels, max_size=2),
 )
 def test_offsets_cut_out_exactly_each_section_and_block(directive, turns, memories, tools):
-    # Defusing is tested elsewhere; here every section must be predictable.
-    turns = [content.replace("N", "n") for content in turns]
     reply = reply_to(
         {
             "nonce": "N",
             "directive": directive,
             "messages": [{"role": "user", "content": content} for content in turns],
             "memories": [memory(*fields) for fields in memories],
-            "tools": (tools := [tool.replace("N", "n") for tool in tools]),
+            "tools": tools,
             "options": {"manifest": True},
         }
     )

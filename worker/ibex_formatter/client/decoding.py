@@ -6,7 +6,7 @@ not be sent as the changed JSON, as with a set or a field's serializer, that JSO
 
 import copy
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from operator import is_
 from typing import Any
@@ -15,6 +15,22 @@ from pydantic import BaseModel, ValidationError
 
 from .encoding import plain_json
 from .objects import attributes_of
+
+
+def share_unchanged(given: Any, returned: Any) -> bool:
+    """Put the caller's own members in `returned`. False if more than its strings differ."""
+    if type(given) is type(returned) is dict and given.keys() == returned.keys():
+        members: Iterable[tuple[Any, Any]] = given.items()
+    elif type(given) is type(returned) is list and len(given) == len(returned):
+        members = enumerate(given)
+    else:
+        return type(given) is type(returned) is str
+    for key, member in members:
+        if member == returned[key]:
+            returned[key] = member
+        elif not share_unchanged(member, returned[key]):
+            return False
+    return True
 
 
 def with_changes(given: Any, sent: Any, returned: Any) -> Any:

@@ -8,7 +8,7 @@ from ..formatting.types import FormatRequest
 from ..reading.shape import history_key
 from ..wire.decoding import decode
 from ..wire.media import without_media
-from .decoding import with_changes
+from .decoding import share_unchanged, with_changes
 from .encoding import Encoder, as_document
 
 _SMALL_HISTORY = 2**18  # bytes. In a smaller one, finding media takes longer than sending it.
@@ -35,13 +35,13 @@ class EncodedRequest:
     def restored(self, returned: list[Any]) -> list[Any]:
         if not isinstance(self._history, list):
             return returned
-        is_json, used_up = not self._encoder.met_objects, self._encoder.used_up
+        is_json = not self._encoder.met_objects
         for index, (given, now) in enumerate(zip(self._history, returned, strict=True)):
             # Most items are settled without parsing what was sent.
             if is_json and given == now:
                 returned[index] = given
-            elif not (is_json and type(given) is dict and {*map(type, given.values())} == {str}):
-                is_same = self._sent[index] == now and index not in used_up
+            elif not (is_json and share_unchanged(given, now)):
+                is_same = self._sent[index] == now and index not in self._encoder.used_up
                 returned[index] = given if is_same else with_changes(given, self._sent[index], now)
         return returned
 

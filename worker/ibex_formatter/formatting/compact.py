@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from .forgery import Forgeries
-from .quoting import is_json, on_one_line, quote_each, quote_result
+from .quoting import quote_each, quote_result
 from .types import AttributedMemory, ScoredMemory
 
 BEFORE_THE_TURN: Final = "\n\n"  # what parts a block from the user's text
@@ -31,7 +31,7 @@ class CompactMarkup:
         return self.opener + "\n".join(lines) + self.closer
 
     def result(self, _result_id: str, output: str) -> str:
-        return self.block_of([on_one_line(quote_result(output, self._forgeries, is_json))])
+        return self.block_of([quote_result(output, self._forgeries)])
 
     def inside(self, text: str) -> str | None:
         """What lies between the tags, if `text` is a block with our nonce."""

@@ -21,6 +21,7 @@ _TAG = re.compile(f"<(?={_BEFORE_A_NAME}(?i:{_GAP.join('ibex_memory')}))")
 _MARKER_START = r"\[(?=tool_call |tool_result[ \]]|name=)"
 _MARKER = re.compile(rf"(?<![^{LINE_BREAKS}])({_GAP}){_MARKER_START}")
 _ROLE = f"[{_INVISIBLE}]*+(?i:system|developer|user|human|assistant|tool):"
+_ROLE_LINE = re.compile(_ROLE)
 _LATER_ROLE_LINE = re.compile(f"[{LINE_BREAKS}]{_ROLE}")
 
 # A clue, a pattern and its replacement. Every match holds the clue, which is much quicker to find.
@@ -76,12 +77,11 @@ class Forgeries:
         # Escaping leaves these as they are, since the whole turn is indented afterwards.
         role_lines = [(end, re.compile(f"{end}(?={_ROLE})"), end) for end in LINE_BREAKS]
         marker_ends = [_escaped_at_its_start(end, end, "") for end in f"[]{LINE_BREAKS}"]
-        other_name = _escaped_at_its_start(" name=", " ", "name=")
         failure = _escaped_at_its_start(" error", " ", rf"error{_GAP}\Z")
 
         self.in_turn = Imitations([tag, *markers, *tokens, *role_lines])
         # A label is an id, a name or a type in a marker.
-        self.in_label = Imitations([*marker_ends, other_name, tag, *tokens])
+        self.in_label = Imitations([*marker_ends, tag, *tokens])
         self.in_result_label = Imitations([failure, *self.in_label.each])
         self.in_message = Imitations([tag, *tokens])  # where roles and markers mean nothing
         self.in_memory = Imitations(token for token in tokens if token[0] != "<")  # always escaped
@@ -101,6 +101,10 @@ def holds_tag(text: str) -> bool:
 
 def escape_tags(text: str) -> str:
     return _TAG.sub("&lt;", text)
+
+
+def starts_with_role(text: str) -> bool:
+    return any(_ROLE_LINE.match(form) for form in (text, remove_hidden(text)))
 
 
 def holds_later_role_line(text: str) -> bool:

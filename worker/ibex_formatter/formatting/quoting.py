@@ -5,7 +5,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from json.encoder import encode_basestring as quoted
 
 from .forgery import Forgeries
@@ -26,7 +25,7 @@ _parse = json.JSONDecoder(parse_constant=_refuse_constant).decode
 def quote_each(values: list[str | dict[str, str]], forgeries: Forgeries) -> list[str]:
     """They are escaped together, which is quicker. No line of JSON holds a line feed."""
     lines = "\n".join(map(_as_json, values))
-    return _escaped(lines, forgeries).split("\n") if values else []
+    return escape_json(lines, forgeries).split("\n") if values else []
 
 
 def is_json(text: str) -> bool:
@@ -37,15 +36,13 @@ def is_json(text: str) -> bool:
     return True
 
 
-def quote_result(output: str, forgeries: Forgeries, is_json: Callable[[str], bool]) -> str:
-    """Output that is already JSON is not quoted twice, and keeps its layout, numbers and keys."""
-    return _escaped(output if is_json(output) else quoted(output), forgeries)
-
-
-def on_one_line(json_text: str) -> str:
-    if "\n" in json_text or "\r" in json_text:
-        return _LINE_BREAK_WITH_SPACES.sub("", json_text)
-    return json_text
+def quote_result(output: str, forgeries: Forgeries) -> str:
+    """Output that is already JSON is not quoted twice, and its numbers and keys stay as typed."""
+    if not is_json(output):
+        return escape_json(quoted(output), forgeries)
+    if "\n" in output or "\r" in output:
+        output = _LINE_BREAK_WITH_SPACES.sub("", output)
+    return escape_json(output, forgeries)
 
 
 def _as_json(value: str | dict[str, str]) -> str:
@@ -56,10 +53,16 @@ def _as_json(value: str | dict[str, str]) -> str:
     return f"{{{','.join(members)}}}"
 
 
-def _escaped(line: str, forgeries: Forgeries) -> str:
+def escape_plain_json(json_text: str) -> str:
+    """All that JSON needs if it is known to hold no control token or hidden character."""
     for character in "<\u2028\u2029":
-        if character in line:
-            line = line.replace(character, _as_escapes(character))
+        if character in json_text:
+            json_text = json_text.replace(character, _as_escapes(character))
+    return json_text
+
+
+def escape_json(json_text: str, forgeries: Forgeries) -> str:
+    line = escape_plain_json(json_text)
     if forgeries.in_memory.is_plain(line):
         return line
     line = replace_hidden(line, _as_escapes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from .forgery import holds_later_role_line
+from .forgery import holds_later_role_line, starts_with_role
 from .markup import ITEM_SEPARATOR, compact_json
 from .screening import Screen
 from .text import indent_later_lines
@@ -34,9 +34,12 @@ def _as_lines(schemas: Iterable[object], screen: Screen) -> list[str]:
 
 def _screened(schema: str, place: Place, screen: Screen) -> str:
     imitations = screen.forgeries.in_turn
-    inspected = screen.inspect(f"\n{schema}", place, imitations)
-    escaped = screen.escape(inspected, imitations)
-    return (indent_later_lines(escaped) if holds_later_role_line(inspected) else escaped)[1:]
+    inspected = screen.inspect("\n" + schema, place, imitations)
+    written = screen.escape(inspected, imitations)[1:]
+    if holds_later_role_line(inspected):
+        written = indent_later_lines(written)
+        return f"  {written}" if starts_with_role(inspected[1:]) else written
+    return written
 
 
 def _as_json(schema: object, place: Place, screen: Screen) -> str:

@@ -1,19 +1,22 @@
 """One pass over the turns, which contains all outside text and finds the user's turns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..formatting.calls import Calls
 from ..formatting.compact import CompactMarkup
 from ..formatting.screening import Screen
-from ..formatting.types import OmittedPart, Part, ToolCall, ToolResult
-from ..reading.history.found import Author, Denial, FoundCall, FoundResult, FoundTurn
+from ..formatting.types import Message, Part, Place, ToolCall
+from ..reading.history.found import Denial, FoundCall, FoundResult, FoundTurn
+from ..reading.history.results import listed
 from ..reading.history.unknown_results import unknown_results
 from ..reading.request import RequestReader
+from ..reading.usual_forms import with_places
 from .editor import Editor
 from .outside_text import OutsideText
 from .results import Results
-from .user_turns import UserTurn, take_own_blocks
+from .user_turns import UserTurn, user_turn_of
+from .usual_turns import UsualTurns
 
 
 @dataclass(slots=True, repr=False)
@@ -31,28 +34,50 @@ class Containment:
         self._outside = OutsideText(screen, markup)
         self._editor = Editor(reader.at, self._outside)
         self._results = Results(reader.at, self._editor)
+        self._usual = UsualTurns(reader, self._calls, self._outside, self._editor)
+        self._unusual_items = reader.unusual_items()
+        self._user_turns: list[UserTurn] = []
 
-    def contain(self, turns: list[FoundTurn]) -> Contained:
-        user_turns = []
+    def contain(self, turns: list[Message]) -> Contained:
+        """A usual turn that needs its places is replaced in `turns` by one that has them."""
         for number, turn in enumerate(turns):
-            self._outside.turn = ("recent_messages", number, "content")
-            author = turn.author()
-            if type(turn.content) is not str:
-                self._take_calls_and_results(turn, author)
-            if author == "user":
-                if user_turn := self._take_user_turn(turn, number):
-                    user_turns.append(user_turn)
-            elif author in ("model", "system"):
-                self._warn_of_text(turn)
-            elif author != "tool":
-                self._escape_content(turn, is_unknown=author == "unknown")
-        self._escape_unknown_results(turns)
-        had_blocks = any(turn.own_memories for turn in user_turns)
-        return Contained(user_turns, had_blocks or self._outside.has_met_own_block)
+            self._outside.turn_number = number
+            if isinstance(turn, FoundTurn):
+                self._take(turn, number)
+            elif not self._take_usual(turn, number):
+                turns[number] = found = with_places(turn, *self._reader.item_of(number))
+                self._take(found, number)
+        self._outside.warn_of_unchanged()
+        had_blocks = any(turn.own_memories for turn in self._user_turns)
+        return Contained(self._user_turns, had_blocks or self._outside.has_met_own_block)
 
-    def _take_calls_and_results(self, turn: FoundTurn, author: Author) -> None:
+    def _take_usual(self, turn: Message, number: int) -> bool:
+        if turn.role == "assistant":
+            return self._usual.take_answer(turn)
+        if turn.role == "user" and (user_turn := self._usual.plain_user_turn(turn, number)):
+            self._user_turns.append(user_turn)
+            return True
+        return turn.role in ("tool", "user") and self._usual.take_lone_result(turn, number)
+
+    def _take(self, turn: FoundTurn, number: int) -> None:
+        author = turn.author()
         if author == "system":
+            self._note_unchanged(turn.content)
             return
+        if type(turn.content) is not str:
+            self._take_calls_and_results(turn)
+        if author == "user" and (
+            found := user_turn_of(turn, number, self._reader.at, self._markup)
+        ):
+            self._user_turns.append(found)
+        if number in self._unusual_items:
+            self._escape_unknown_results(self._unusual_items[number])
+        if author == "model":
+            self._note_unchanged(turn.content)
+        elif author == "unknown" or (author != "tool" and _is_more_than_results(turn)):
+            self._escape_content(turn, is_unknown=author == "unknown")
+
+    def _take_calls_and_results(self, turn: FoundTurn) -> None:
         if turn.results:
             for part in turn.content:
                 if type(part) is Denial:
@@ -71,27 +96,9 @@ class Containment:
         treatments = (result.treatment, self._calls.treatment_of(result))
         if "exempt" in treatments or "trusted" in treatments:
             self._editor.settled.add(result.place)
-            for text in _texts_of([result], in_results=True):
-                self._outside.inspected(text)
+            self._note_unchanged(result.content)
         else:
             self._results.contain(result, is_parsed="parsed" in treatments)
-
-    def _take_user_turn(self, turn: FoundTurn, number: int) -> UserTurn | None:
-        """None if it holds nothing besides results and their media."""
-        parts = [turn.content] if isinstance(turn.content, str) else turn.content
-        words = [part for part in parts if part and isinstance(part, str)]
-        kinds = set(map(type, parts))
-        has_media = OmittedPart in kinds
-        user_turn = None
-        if turn.places and (words or (has_media and FoundResult not in kinds)):
-            contents = [(self._value_at(place[:-1]), str(place[-1])) for place in turn.places]
-            user_turn = UserTurn(turn, number, contents, words, has_media)
-            take_own_blocks(user_turn, self._markup)
-            user_turn.take_fingerprint()
-        elif kinds == {FoundResult}:
-            return None
-        self._escape_content(turn, is_unknown=False)
-        return user_turn
 
     def _escape_content(self, turn: FoundTurn, *, is_unknown: bool) -> None:
         escape = self._editor.escape_unknown if is_unknown else self._editor.escape
@@ -102,29 +109,17 @@ class Containment:
             if turn.speaker and "name" in holder:
                 self._editor.escape(holder, (*place[:-1], "name"))
 
-    def _warn_of_text(self, turn: FoundTurn) -> None:
-        """What the model or the operator wrote never changes, but may reveal the nonce."""
-        content = turn.content
-        text = content if isinstance(content, str) else "\n".join(_texts_of(content))
-        self._outside.inspected(text)
+    def _note_unchanged(self, content: str | Sequence[Part]) -> None:
+        for part in listed(content):
+            if isinstance(part, str):
+                self._outside.note_unchanged(part)
+            elif isinstance(part, ToolCall):
+                self._outside.note_unchanged(part.arguments)
 
-    def _escape_unknown_results(self, turns: list[FoundTurn]) -> None:
-        for number, place in self._reader.unusual_items():
-            if turns[number].author() == "system":
-                continue
-            self._outside.turn = ("recent_messages", number, "content")
-            for found in list(unknown_results(self._value_at(place), place, self._editor.settled)):
-                self._editor.escape_unknown(self._value_at(found[:-1]), found)
+    def _escape_unknown_results(self, item: Place) -> None:
+        for place in list(unknown_results(self._value_at(item), item, self._editor.settled)):
+            self._editor.escape_unknown(self._value_at(place[:-1]), place)
 
 
-def _texts_of(parts: Iterable[Part], *, in_results: bool = False) -> Iterator[str]:
-    for part in parts:
-        if isinstance(part, str):
-            yield part
-        elif isinstance(part, ToolCall):
-            yield part.arguments
-        elif in_results and isinstance(part, ToolResult):
-            content = part.content
-            yield from _texts_of(
-                [content] if isinstance(content, str) else content, in_results=True
-            )
+def _is_more_than_results(turn: FoundTurn) -> bool:
+    return bool(turn.speaker) or set(map(type, listed(turn.content))) != {FoundResult}

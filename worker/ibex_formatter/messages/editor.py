@@ -7,10 +7,13 @@ from ..formatting.types import Place, Step
 from ..reading.cursor import Cursor
 from ..reading.history.result_parts import is_file_name, is_text_file
 from ..reading.lost_text import holds_words
-from ..reading.shape import shown
+from ..reading.shape import shown, spelt
 from .outside_text import OutsideText
 
 _Change = Callable[[str, Place], str]  # from a string and its place to what replaces it
+_LABEL_KEYS = {
+    *spelt("type", "name", "part_kind", "tool_name", "state", "status")
+}  # whose values recur
 _LEVELS_NAMED = 2  # in a warning. Keys that lie deeper are likely to be the tool's own text.
 
 
@@ -71,11 +74,16 @@ class Editor:
         if type(value) is str:
             holder[key] = change(value, place)
         elif type(value) in (list, dict):
-            for inner_key in value if type(value) is dict else range(len(value)):
-                if value[inner_key] and (inner_place := (*place, inner_key)) not in self.settled:
+            for inner_key, member in value.items() if type(value) is dict else enumerate(value):
+                if not member or (inner_key in _LABEL_KEYS and self._is_label(member)):
+                    continue
+                if (inner_place := (*place, inner_key)) not in self.settled:
                     self._change_all(value, inner_key, inner_place, change)
             if type(value) is dict and not self._harmless.issuperset(value):
                 holder[key] = self._with_keys_changed(value, place, change)
+
+    def _is_label(self, value: object) -> bool:
+        return type(value) is str and self.is_harmless(value)
 
     def _with_keys_changed(self, value: dict[str, Any], place: Place, change: _Change) -> Any:
         members: dict[str, Any] = {}

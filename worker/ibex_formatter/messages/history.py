@@ -3,7 +3,8 @@
 from bisect import bisect
 from dataclasses import dataclass
 
-from ..reading.history.found import FoundTurn
+from ..formatting.types import Message
+from ..reading.history.found import author_of
 from ..reading.history.reasoning import holds_reasoning
 from ..reading.request import RequestReader
 from .user_turns import UserTurn
@@ -12,7 +13,7 @@ from .user_turns import UserTurn
 @dataclass(slots=True, repr=False)
 class History:
     reader: RequestReader
-    turns: list[FoundTurn]
+    turns: list[Message]
     user_turns: list[UserTurn]  # of which there is at least one
 
     def latest_is_answered(self) -> bool:
@@ -20,13 +21,15 @@ class History:
 
     def reasoning_follows_latest(self) -> bool:
         answers = self._answers_to_latest()
-        return any(holds_reasoning(self.turns[n], self.reader.item_of(n)) for n in answers)
+        return any(holds_reasoning(self.turns[n], self.reader.item_of(n)[0]) for n in answers)
 
     def compactions(self) -> set[int]:
         """For each, how many user turns the provider has summarised, and so no longer sends."""
-        places = [turn.place for turn in self.user_turns] if self.reader.at.compactions else []
+        places = (
+            [turn.found.places[0] for turn in self.user_turns] if self.reader.at.compactions else []
+        )
         return {bisect(places, place) for place in self.reader.at.compactions}
 
     def _answers_to_latest(self) -> list[int]:
         later = range(self.user_turns[-1].number + 1, len(self.turns))
-        return [number for number in later if self.turns[number].author() != "system"]
+        return [number for number in later if author_of(self.turns[number]) != "system"]

@@ -1,12 +1,10 @@
 """A memory as a view keeps it."""
 
-import json
 from collections.abc import Iterable
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field
 
-from ..formatting.text import repair_surrogates
 from ..formatting.types import AttributedMemory, ScoredMemory
 from ..reading.memories import ATTRIBUTE_NAME
 
@@ -64,21 +62,3 @@ def replaced(memories: Iterable[Memory], newer: dict[str, list[Memory]]) -> list
 def joined(memories: list[Memory], others: list[Memory]) -> list[Memory]:
     """Each of `others` takes the place of an older wording, or else goes last."""
     return list(dict.fromkeys([*replaced(memories, by_id(others)), *others]))
-
-
-def memories_in_lines(lines: str) -> list[Memory]:
-    """Read the inside of a block. Nothing, unless every line is one that we could have written."""
-    memories = []
-    for line in lines.split("\n"):
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            return []
-        fields = value if type(value) is dict else {"text": value}
-        are_strings = all(type(member) is str for member in fields.values())
-        if not (are_strings and "text" in fields and all(map(ATTRIBUTE_NAME.fullmatch, fields))):
-            return []
-        fields = {name: repair_surrogates(member) for name, member in fields.items()}
-        category, text = fields.pop("category", None), fields.pop("text")
-        memories.append(Memory(None, category, text, tuple(fields.items())))
-    return memories

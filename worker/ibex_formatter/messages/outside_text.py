@@ -1,34 +1,34 @@
 """What becomes of one string of outside text: it is quoted as JSON, or escaped where it stands."""
 
 from ..formatting.compact import CompactMarkup
-from ..formatting.quoting import quote_result
+from ..formatting.quoting import escape_json, escape_plain_json
 from ..formatting.screening import Screen
-from ..formatting.types import Place
-from ..wire.json_values import is_json, strings_in
+from ..wire.json_values import as_json_text, is_json, strings_in
 
 _NOTHING_VISIBLE = "\ufffd"  # since providers refuse a blank text
 
 
 class OutsideText:
-    """Each method warns of what it finds at `turn`, which the caller keeps up to date."""
+    """Each method warns of what it finds. Keep `turn_number` up to date for that."""
 
     def __init__(self, screen: Screen, markup: CompactMarkup) -> None:
         self._screen = screen
         self._markup = markup
         self._imitations = screen.forgeries.in_message
-        self.turn: Place = ()
+        self.turn_number = 0
         self.has_met_own_block = False
+        self._unchanged: list[tuple[int, str]] = []  # each text with the number of its turn
 
     def quoted(self, output: str) -> str:
-        if not output:
-            return output
-        inspected = self.inspected(self.unwrapped(output))
-        return self._screen.fit(quote_result(inspected, self._screen.forgeries, is_json))
+        if self.is_plain(output):
+            return self._screen.fit(escape_plain_json(as_json_text(output))) if output else output
+        json_text = as_json_text(self._inspected(self.unwrapped(output)))
+        return self._screen.fit(escape_json(json_text, self._screen.forgeries))
 
     def escaped(self, text: str) -> str:
         if self.is_plain(text):
             return text
-        inspected = self.inspected(text)
+        inspected = self._inspected(text)
         if text.strip() and not inspected.strip():
             return _NOTHING_VISIBLE
         return self._screen.escape(inspected, self._imitations)
@@ -41,8 +41,19 @@ class OutsideText:
         self.has_met_own_block = True
         return line
 
-    def inspected(self, text: str) -> str:
-        return self._screen.inspect(text, self.turn, self._imitations)
+    def note_unchanged(self, text: str) -> None:
+        """What the model, the operator or an exempt tool wrote may still reveal the nonce."""
+        self._unchanged.append((self.turn_number, text))
+
+    def warn_of_unchanged(self) -> None:
+        if not self.is_plain("\n".join([text for _, text in self._unchanged])):
+            for number, text in self._unchanged:
+                self.turn_number = number
+                self._inspected(text)
+
+    def _inspected(self, text: str) -> str:
+        place = ("recent_messages", self.turn_number, "content")
+        return self._screen.inspect(text, place, self._imitations)
 
     def is_plain(self, text: str) -> bool:
         return self._screen.is_plain(text, self._imitations)

@@ -6,7 +6,7 @@ judged by the blocks that the view really has, so it holds whether or not any tu
 
 from .history import History
 from .memory import Memory, joined, replaced
-from .recognition import blank_records, recognised
+from .recognition import recall_turns
 from .shown import Shown
 from .state import State, TurnRecord, without
 from .user_turns import UserTurn
@@ -14,7 +14,7 @@ from .user_turns import UserTurn
 
 def place_memories(history: History, state: State, forget: set[str], are_passed: bool) -> bool:
     """Make the history's turns the state's present ones. Return whether any memory has to wait."""
-    latest_is_known = _recall_turns(history, state, forget)
+    latest_is_known = _note_turns(history, state, forget)
     *earlier, latest = state.present
     compactions = history.compactions()
     shown = _shown_by(earlier, compactions)
@@ -43,23 +43,16 @@ def place_memories(history: History, state: State, forget: set[str], are_passed:
     return bool(unseen)
 
 
-def _recall_turns(history: History, state: State, forget: set[str]) -> bool:
+def _note_turns(history: History, state: State, forget: set[str]) -> bool:
     """Return whether the latest turn is known."""
-    seen = blank_records(history.user_turns, history.turns)
-    known = recognised(seen, state, history.latest_is_answered())
-    records = []
-    for turn, blank in zip(history.user_turns, seen, strict=True):
-        record = known.get(blank, blank)
-        record.content_hash = blank.content_hash
-        record.previous_hash = blank.previous_hash
-        record.next_hash = blank.next_hash
+    records, latest_is_known = recall_turns(history, state)
+    state.note_history(records)
+    for turn, record in zip(history.user_turns, records, strict=True):
         # Once a record says what its turn shows, it outranks the turn's own block, so that a
         # memory that was forgotten does not come back.
         if turn.own_memories and record.shows is None:
             _adopt_own_block(turn, record, state, forget)
-        records.append(record)
-    state.note_history(records)
-    return seen[-1] in known or bool(history.user_turns[-1].own_memories)
+    return latest_is_known or bool(history.user_turns[-1].own_memories)
 
 
 def _adopt_own_block(turn: UserTurn, record: TurnRecord, state: State, forget: set[str]) -> None:

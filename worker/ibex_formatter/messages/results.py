@@ -8,8 +8,6 @@ from ..reading.history.found import Form, FoundResult
 from ..reading.history.result_parts import is_data_url, outputs_in
 from .editor import Editor
 
-_LABEL_KEYS = ("type", "name")
-
 
 class Results:
     def __init__(self, cursor: Cursor, editor: Editor) -> None:
@@ -55,19 +53,11 @@ class Results:
     def _escape_the_rest(self, result: FoundResult) -> None:
         place, editor = result.place, self._editor
         holder = self._value_at(place[:-1])
-        is_done = True
         for key, value in holder[place[-1]].items():
             # Its id repeats that of the model's call, and must go on matching it.
             if key == "role" or (value == result.id and key.lower().endswith("id")):
                 editor.settled.add((*place, key))
-            elif is_done and value and (*place, key) not in editor.settled:
-                is_done = key.endswith(_LABEL_KEYS) and type(value) is str
-                is_done = is_done and editor.is_harmless(value)
-            is_done = is_done and editor.is_harmless(key)
-        if is_done:
-            editor.settled.add(place)
-        else:
-            editor.escape_unknown(holder, place)
+        editor.escape_unknown(holder, place)
         is_in_wrapper = type(place[-1]) is str and place[-1] not in ("content", "parts")
         if is_in_wrapper and len(holder) > 1:
             editor.escape_unknown(self._value_at(place[:-2]), place[:-1])

@@ -61,7 +61,7 @@ def write_state(state: State) -> str:
     ]
     last_passed = table.alike(state.last_passed)
     newest = table.alike([memory for group in state.newest.values() for memory in group])
-    memories = list(map(tuple, table.memories))
+    memories = table.rows()
     stored = orjson.dumps((state.nonce, len(state.present), memories, turns, last_passed, newest))
     # Without back references, its length does not show whether a memory repeats the nonce.
     packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
@@ -73,26 +73,31 @@ class _Table:
     """Gives each memory its index."""
 
     def __init__(self) -> None:
-        self.memories: list[Memory] = []
         self._indexes: dict[Memory, int] = {}
         self._by_wording: dict[tuple[str | None, Wording], int] = {}
 
     def exactly(self, memories: list[Memory]) -> list[int]:
-        for memory in memories:
-            if memory not in self._indexes:
-                self._indexes[memory] = len(self.memories)
-                self._by_wording[memory.id, memory.wording()] = len(self.memories)
-                self.memories.append(memory)
-        return [self._indexes[memory] for memory in memories]
+        return list(map(self._add, memories)) if memories else []
 
     def alike(self, memories: list[Memory]) -> list[int]:
         """Where no block shows it, a memory is not held again for having another score."""
-        indexes = list(map(self._indexes.get, memories))
-        return list(map(self._index_of_alike, memories)) if None in indexes else indexes  # type: ignore[return-value]
+        try:
+            return list(map(self._indexes.__getitem__, memories)) if memories else []
+        except KeyError:
+            return list(map(self._add_unless_alike, memories))
 
-    def _index_of_alike(self, memory: Memory) -> int:
+    def _add(self, memory: Memory) -> int:
+        if memory not in self._indexes:
+            self._by_wording[memory.id, memory.wording()] = len(self._indexes)
+            self._indexes[memory] = len(self._indexes)
+        return self._indexes[memory]
+
+    def _add_unless_alike(self, memory: Memory) -> int:
         index = self._indexes.get(memory, self._by_wording.get((memory.id, memory.wording())))
-        return self.exactly([memory])[0] if index is None else index
+        return self._add(memory) if index is None else index
+
+    def rows(self) -> list[tuple[object, ...]]:
+        return list(map(tuple, self._indexes))
 
 
 def _unpacked(packed: bytes) -> object:
@@ -135,7 +140,7 @@ def _read_version_2(stored: object) -> State:
 
 def _lister(rows: list[Any]) -> Callable[[list[int]], list[Memory]]:
     memories = list(map(Memory._make, rows))
-    return lambda indexes: [memories[index] for index in indexes]
+    return lambda indexes: list(map(memories.__getitem__, indexes)) if indexes else []
 
 
 def _state_of(nonce: str, records: list[TurnRecord], present: int) -> State:

@@ -1,16 +1,19 @@
-"""A user's turn in the request's JSON: where a block of memories goes, and what it held before."""
+"""A user's turn in the request's JSON: what it says, and where a block of memories goes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..formatting.compact import BEFORE_THE_TURN, CompactMarkup
 from ..formatting.forgery import escape_tags
-from ..formatting.types import Place, Step
-from ..reading.history.found import Caption, FoundTurn
-from ..reading.history.user_content import media_in, text_slots_in
+from ..formatting.types import OmittedPart, Step
+from ..reading.cursor import Cursor
+from ..reading.history.found import Caption, FoundResult, FoundTurn
+from ..reading.history.results import listed
+from ..reading.history.user_content import media_in
 from ..reading.shape import Json
-from .memory import Memory, memories_in_lines
+from .memory import Memory
+from .own_blocks import take_own_blocks
 
 
 @dataclass(slots=True, repr=False)
@@ -18,20 +21,8 @@ class UserTurn:
     found: FoundTurn
     number: int  # among all turns
     contents: list[tuple[Json, str]]  # each object that holds its content, with the key
-    words: list[str]  # as they were typed
-    has_media: bool
-    own_memories: list[Memory] = field(default_factory=list)  # from blocks that it held already
-    fingerprint: list[str] = field(default_factory=list)
-
-    @property
-    def place(self) -> Place:
-        return self.found.places[0]
-
-    def take_fingerprint(self) -> None:
-        """What the turn says, by which it is known again. Call it before anything is escaped."""
-        self.fingerprint = [escape_tags(text) for text in self.words if type(text) is not Caption]
-        if self.has_media:
-            self.fingerprint += sorted(m for slot in self.contents for m in media_in(*slot))
+    fingerprint: list[str]  # its words and its media, by which it is known again
+    own_memories: list[Memory]  # from blocks that it held already
 
     def show(self, block: str) -> None:
         """Put the block before the user's first words or, if there are none, in a last part."""
@@ -63,33 +54,27 @@ class UserTurn:
                 yield holder, key
 
 
-def take_own_blocks(turn: UserTurn, markup: CompactMarkup) -> None:
-    """Take the blocks of ours out of a turn that was stored with them, and keep their memories."""
-    if not any(text.startswith(markup.opener) for text in turn.words):
-        return
-    for holder, key in turn.contents:
-        for inner_holder, inner_key in text_slots_in(holder, key):
-            memories, inner_holder[inner_key] = _split(inner_holder[inner_key], markup)
-            turn.own_memories += memories
-        if type(parts := holder.get(key)) is list:
-            empty_part = turn.found.text_part("", holder, parts)
-            parts[:] = [part for part in parts if part != empty_part]
-    is_caption = [type(text) is Caption for text in turn.words]
-    typed = [_split(text, markup)[1] for text in turn.words]
-    turn.words = [text for text, skip in zip(typed, is_caption, strict=True) if text and not skip]
+def user_turn_of(
+    turn: FoundTurn, number: int, cursor: Cursor, markup: CompactMarkup
+) -> UserTurn | None:
+    """None if it holds nothing besides results and their media. Call it before any escaping."""
+    parts = listed(turn.content)
+    kinds = set(map(type, parts))
+    has_media = OmittedPart in kinds
+    has_words = any(issubclass(kind, str) for kind in kinds)
+    if not turn.places or not (has_words or (has_media and FoundResult not in kinds)):
+        return None
+    contents = [(cursor.value_at(place[:-1]), str(place[-1])) for place in turn.places]
+    fingerprint = _words_in(turn)
+    own_memories = []
+    if "<" in "".join(fingerprint):
+        own_memories = take_own_blocks(turn, contents, markup)
+        fingerprint = list(map(escape_tags, _words_in(turn)))
+    if has_media:
+        fingerprint += sorted(media for content in contents for media in media_in(*content))
+    return UserTurn(turn, number, contents, fingerprint, own_memories)
 
 
-def _split(text: str, markup: CompactMarkup) -> tuple[list[Memory], str]:
-    """The memories in the blocks that `text` starts with, and the rest of it."""
-    memories: list[Memory] = []
-    start = 0
-    while text.startswith(markup.opener, start):
-        closer = text.find(markup.closer, start)
-        end = closer + len(markup.closer)
-        if closer < 0 or not (end == len(text) or text.startswith(BEFORE_THE_TURN, end)):
-            break
-        if not (found := memories_in_lines(text[start + len(markup.opener) : closer])):
-            break
-        memories += found
-        start = end + len(BEFORE_THE_TURN)
-    return memories, text[start:]
+def _words_in(turn: FoundTurn) -> list[str]:
+    parts = listed(turn.content)
+    return [part for part in parts if part and isinstance(part, str) and type(part) is not Caption]

@@ -41,7 +41,7 @@ def view_of(
     notice = (rules.notice or VIEW_NOTICE).replace("{nonce}", state.nonce)
     directive = screen.repair(request.directive, ("directive",)).strip()
 
-    turns = reader.found_turns(request.recent_messages)
+    turns = list(request.recent_messages)
     contained = Containment(reader, screen, markup).contain(turns)
     given = screened_in_order(request.packed.memories if request.packed else (), screen, False)
     check_tools(request.tool_schemas or [], screen)

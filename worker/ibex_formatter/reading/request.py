@@ -1,6 +1,6 @@
 """The request as it is on the wire, and its reduction to the core's plain types."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Annotated, Any
 
@@ -22,10 +22,9 @@ from ..wire.json_values import each_to_json
 from . import memories
 from .cursor import check_length
 from .history.formats import new_reader, place_in_item
-from .history.found import FoundTurn
 from .lost_text import refuse_lost_text, unread
 from .shape import Id, Json, Shape, history_key, shown, validated
-from .usual_forms import usual_memory, usual_turn, with_places
+from .usual_forms import usual_memory, usual_turn
 
 _NO_CHAT_FORM = "is not an option; set view instead, and store its state rather than its messages"
 
@@ -131,23 +130,14 @@ class RequestReader:
     def warnings(self) -> list[FormatWarning]:
         return [FormatWarning(code, path_of(self.at.as_sent(at))) for code, at in self.at.warnings]
 
-    def found_turns(self, turns: Iterable[Message]) -> list[FoundTurn]:
-        """The turns that `read` gave, each with its places."""
-        return [
-            turn
-            if isinstance(turn, FoundTurn)
-            else with_places(turn, self.items[index], (self.history_key, index))
-            for turn, index in zip(turns, self._item_of_turn, strict=True)
-        ]
-
-    def unusual_items(self) -> list[tuple[int, Place]]:
-        """The number of the last turn, and the place, of each item that may have unread keys."""
+    def unusual_items(self) -> dict[int, Place]:
+        """The place of each item that may have unread keys, by the number of its last turn."""
         last_turns = {index: turn for turn, index in enumerate(self._item_of_turn)}
-        return [(last_turns[n], (self.history_key, n)) for n in self._unusual if n in last_turns]
+        return {last_turns[n]: (self.history_key, n) for n in self._unusual if n in last_turns}
 
-    def item_of(self, turn: int) -> Json:
-        item: Json = self.items[self._item_of_turn[turn]]
-        return item
+    def item_of(self, turn: int) -> tuple[Json, Place]:
+        index = self._item_of_turn[turn]
+        return self.items[index], (self.history_key, index)
 
     def path_as_sent(self, in_core: Place) -> str:
         place = in_core

@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from operator import countOf
 from typing import Any
 
 import jiter
@@ -42,14 +41,19 @@ def parse(text: str) -> object:
 
 
 def is_json(text: str) -> bool:
-    """As the core's, but three times as quick for what jiter takes."""
+    """As the core's, but several times as quick for what orjson takes."""
     if not _JSON_START.match(text):
         return False
     try:
-        jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
+        orjson.loads(text)
     except ValueError:
         return quoting.is_json(text)
     return True
+
+
+def as_json_text(text: str) -> str:
+    """Itself if it is JSON already, or else a JSON string. It must hold no half of a surrogate."""
+    return text if is_json(text) else orjson.dumps(text).decode()
 
 
 def to_json(value: object, *, allow_nan: bool = False) -> str:
@@ -81,7 +85,10 @@ def each_to_json(values: list[Any]) -> list[str] | None:
 
 def _holds_float(value: object) -> bool:
     """orjson spells some floats differently, and NaN as null."""
-    return any(countOf(map(type, level), float) for level in levels(value))
+    level = _members(value)
+    while level and float not in map(type, level):
+        level = _members(*level)
+    return bool(level)
 
 
 def levels(value: object) -> Iterator[list[object]]:

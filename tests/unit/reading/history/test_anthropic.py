@@ -10,6 +10,12 @@ def said(*parts):
     return context.removeprefix("assistant: "), *paths
 
 
+def test_a_document_that_is_not_text_keeps_its_title_and_context():
+    source = {"type": "base64", "data": "AAAA"}
+    document = {"type": "document", "title": "Draft", "context": "Withdrawn.", "source": source}
+    assert said(document) == ("Draft\nWithdrawn.\n[document]", "[0].content[0]")
+
+
 def test_cited_text_is_joined_to_its_neighbours():
     cited = text("9:15") | {"citations": [{"cited_text": "09:15"}]}
     uncited = text("c") | {"citations": []}
@@ -21,7 +27,8 @@ def test_cited_text_is_joined_to_its_neighbours():
     [
         {"type": "document", "source": {"type": "text", "data": "a\nb"}},
         {"type": "document", "source": {"type": "content", "content": [text("a"), text("b")]}},
-        {"type": "search_result", "source": "u", "title": "t", "content": [text("a"), text("b")]},
+        {"type": "search_result", "source": "u", "title": "a", "content": [text("b")]},
+        {"type": "document", "context": "a", "source": {"type": "text", "data": "b"}},
         {"type": "compaction", "content": "a\nb", "encrypted_content": "AAAA"},
     ],
 )

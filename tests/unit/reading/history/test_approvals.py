@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.replies import chat, history
+from tests.support.replies import history, view
 
 CALL = {"toolCallId": "c", "toolName": "f", "input": {}}
 WRITTEN = "assistant: [tool_call id=c name=f] {}"
@@ -50,13 +50,13 @@ def test_an_approval_is_no_result():
 
 
 @pytest.mark.parametrize("approved", [False, True])
-def test_the_chat_form_leaves_the_users_answer_as_it_is(approved):
+def test_a_view_leaves_the_users_answer_as_it_is(approved):
     items = [
         *asked_in_model_messages({"approved": approved, "reason": "a<b"}),
         *asked_by_an_mcp_server({"approve": approved, "reason": "a<b"}),
     ]
-    reply = chat(*items)
-    assert (reply["chat"]["messages"], reply["warnings"]) == (items, [])
+    reply = view(*items)
+    assert (reply["view"]["messages"], reply["warnings"]) == (items, [])
 
 
 @pytest.mark.parametrize(
@@ -68,4 +68,4 @@ def test_a_denial_that_vercel_repeats_as_a_result_is_written_once(output):
     items = [*asked_in_model_messages({"approved": False, "reason": "a<b"}), result]
     assert history(*items)[0].count("[tool_result id=c error] a<b") == 1
     assert history(result, *items[:2])[0].count("[tool_result id=c error] a<b") == 2
-    assert chat(*items)["chat"]["messages"] == items
+    assert view(*items)["view"]["messages"] == items

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from tests.support.replies import accepted, history, text
+from tests.support.replies import accepted, history, reply_to, text
 
 FUNCTION = {"name": "f", "arguments": '{"q": 1}'}
 IMAGE = {"type": "image", "source": {"data": "AAAA"}}
@@ -174,9 +176,78 @@ def test_ollamas_tool_name_and_images():
     )
 
 
-def test_a_bare_type_in_a_tools_output_is_a_part():
-    result = {"role": "tool", "tool_call_id": "c", "content": ["a", {"type": "x_call"}]}
-    assert history(result) == ("tool: [tool_result id=c] a\n[x_call]", "[0].content[1]")
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"type": "flight", "eur": 90},
+        {"type": "flight"},
+        {"type": "file", "path": "a.md", "size": 3},
+        {"type": "document", "pages": 3},
+        {"type": "exam_result", "score": 3},
+        {"type": "output_voltage", "volts": 3},
+    ],
+)
+def test_a_tools_record_is_written_whole_whatever_its_type(record):
+    result = {"role": "tool", "tool_call_id": "c", "content": [text("a"), record]}
+    written = json.dumps(record, separators=(",", ":"))
+    assert history(result) == (f"tool: [tool_result id=c] a\n{written}",)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "image", "data": "AAAA", "caption": "a"},
+        {"type": "input_image", "image_url": "a"},
+        {"type": "video", "video": {"id": "a"}, "seconds": 3},
+        {"type": "file-url", "url": "a", "mediaType": "application/pdf"},
+        {"type": "thinking", "thinking": "a"},
+    ],
+)
+def test_media_and_thinking_in_a_tools_output_are_still_left_out(part):
+    result = {"role": "tool", "tool_call_id": "c", "content": [part]}
+    assert history(result) == (f"tool: [tool_result id=c] [{part['type']}]", "[0].content[0]")
+
+
+@pytest.mark.parametrize(
+    ("error", "written"), [("It is down.", "It is down."), ({"a": 1}, '{"a":1}')]
+)
+@pytest.mark.parametrize("content", [{}, {"content": ""}])
+def test_a_failed_tools_error_is_its_result_where_it_has_no_content(content, error, written):
+    result = {"role": "tool", "toolCallId": "c", "error": error, **content}
+    assert history(result) == (f"tool: [tool_result id=c error] {written}",)
+
+
+_FORMAT = {"type": "json_schema", "schema": {"description": "A fare.", "items": {"const": "a b"}}}
+
+
+@pytest.mark.parametrize(
+    ("item", "expected"),
+    [
+        ({"role": "system", "content": [], "output_config": {"effort": "low"}}, ("system: ",)),
+        ({"role": "system", "output_config": {"format": _FORMAT}}, ("system: ",)),
+        ({"role": "user", "payload": {"question": "hi"}}, ("user: ", "[0].payload")),
+        (
+            {"type": "configuration_update", "text": {"format": _FORMAT}},
+            ("assistant: [configuration_update]", "[0]"),
+        ),
+    ],
+)
+def test_an_item_that_only_sets_an_option_is_accepted(item, expected):
+    assert history(item) == expected
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"role": "system", "payload": {"rule": "Be brief."}},
+        {"role": "system", "payload": {"text": "Brief."}},
+        {"role": "user", "data": {"seat": 3}},
+        {"role": "tool", "observation": {"celsius": 3}},
+        {"type": "TextMessage", "text": {"value": "Hi"}},
+    ],
+)
+def test_an_object_that_holds_text_or_a_tools_output_is_no_option(item):
+    assert reply_to({"messages": [item]})["error"]["code"] == "invalid_request"
 
 
 def test_prose_further_inside_a_key_that_is_not_read_is_warned_of():

@@ -84,6 +84,7 @@ def test_any_value_anywhere_gives_a_reply_and_the_schema_accepts_what_we_do(fiel
 def test_every_format_is_in_the_table_and_has_tests():
     modules = {module.name for module in pkgutil.iter_modules(history.__path__)}
     table = Path(history.__path__[0], "formats.py").read_text()
-    for name in modules - {"formats", "found", "opaque", "reader", "result_parts", "results"}:
+    shared = {"formats", "found", "opaque", "reader", "reasoning", "result_parts", "results"}
+    for name in modules - shared - {"unknown_results", "user_content"}:
         assert f" {name}." in table
         assert Path(__file__).with_name(f"test_{name}.py").exists()

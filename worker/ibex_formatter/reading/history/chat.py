@@ -16,7 +16,7 @@ from .found import FoundCall, FoundResult, FoundTurn, treatment_by_caller
 from .reader import CitedText, Parts, PartShape, Reader, Turns, TurnShape
 from .results import add_error, listed, pass_failure_down, result_of
 
-_USUAL_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id"}
+_USUAL_KEYS = {"type", "role", "content", "name", "tool_calls", "tool_call_id"}
 _WRITTEN = spelt("content", "tool_calls", "tool_call_id", "function_call", "refusal", "audio")
 _UNWRITTEN = frozenset(
     spelt(
@@ -116,10 +116,12 @@ class Turn(TurnShape):
         else:
             parts = at.parts(self.content, "content")
 
-        others, warned = _not_among(parts, self._calls(at)), False
+        others = _not_among(parts, self._calls(at))
+        warned = False
         if not given.keys() <= _USUAL_KEYS:
             others[:0] = self._rare_parts(at)
-            warned = warn_of_unwritten(given, at, _STRUCTURED if result else ())
+            if not (parts and at.omits_nothing):
+                warned = warn_of_unwritten(given, at, _STRUCTURED if result else ())
             warn_of_prose(given, type(self), at)
             pass_failure_down(given, parts)
             # Warn about `text` unless it repeats the content. With no content it is refused below.

@@ -5,7 +5,7 @@ Only `usual_forms` gives the core's plain types.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from ...formatting.calls import Treatment
 from ...formatting.history import SYSTEM_ROLES, TOOL_ROLES
@@ -29,7 +29,7 @@ _AUTHOR_BY_ROLE: dict[str, Author] = {
     **dict.fromkeys(TOOL_ROLES, "tool"),
     **dict.fromkeys((*SYSTEM_ROLES, ""), "system"),
 }
-_TEXT_TYPES = (None, "text", "input_text", "output_text")
+TEXT_TYPES: Final = ("text", "input_text", "output_text")
 
 
 @dataclass(slots=True, repr=False)
@@ -64,11 +64,12 @@ class FoundTurn(Message):
     results: Sequence[FoundResult] = ()  # if it has a tool's role; the last is the whole turn
 
     def author(self) -> Author:
-        return _AUTHOR_BY_ROLE.get(self.role.strip().lower(), "unknown")
+        return _author_by_role(self.role)
 
     def key_of_words(self, part: Json) -> str | None:
         """Where a part holds the author's own words. An attachment or a guarded text has none."""
-        return "text" if part.get("type") in _TEXT_TYPES and not part.get("thought") else None
+        is_text = part.get("type") in (None, *TEXT_TYPES)
+        return "text" if is_text and not part.get("thought") else None
 
     def text_part(self, text: str, turn: Json, other_parts: list[Any]) -> object:
         """A new part, in the format of the others."""
@@ -77,6 +78,14 @@ class FoundTurn(Message):
             return {"text": text}
         is_responses = turn.get("type") == "message" or any(map(_is_responses_input, objects))
         return {"type": "input_text" if is_responses else "text", "text": text}
+
+
+def author_of(turn: Message) -> Author:
+    return turn.author() if isinstance(turn, FoundTurn) else _author_by_role(turn.role)
+
+
+def _author_by_role(role: str) -> Author:
+    return _AUTHOR_BY_ROLE.get(role) or _AUTHOR_BY_ROLE.get(role.strip().lower(), "unknown")
 
 
 def _is_responses_input(part: Json) -> bool:

@@ -30,7 +30,7 @@ class LangChainMessage(chat.Turn):
 
     @staticmethod
     def fits(item: Json) -> bool:
-        return isinstance(item.get("type"), str) and _role(item["type"]) is not None
+        return type(kind := item.get("type")) is str and _role(kind) is not None
 
     def turns(self, given: Json, at: Reader) -> Turns:
         self.role = self.role or _role(self.type) or ""
@@ -63,6 +63,8 @@ class LangChainEnvelope(TurnShape):
 
     @staticmethod
     def fits(item: Json) -> bool:
+        if "data" not in item and "kwargs" not in item:
+            return False
         inner = item.get(first_key(item, ("data", "kwargs")) or "")
         return isinstance(inner, dict) and not item.get("content") and bool(_role(_kind(item)))
 

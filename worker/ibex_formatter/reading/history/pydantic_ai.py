@@ -52,7 +52,7 @@ class ModelMessage(TurnShape):
 
     @staticmethod
     def fits(item: Json) -> bool:
-        return item.get("kind") in ("request", "response") and "parts" in item
+        return "parts" in item and item.get("kind") in ("request", "response")
 
     def turns(self, given: Json, at: Reader) -> Turns:
         # Every request repeats them, so warn only of the first. They belong in the directive.

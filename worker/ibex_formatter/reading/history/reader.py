@@ -13,7 +13,7 @@ from ...wire.errors import BadFieldsError
 from ..cursor import Cursor, as_text, check_length
 from ..lost_text import refuse_lost_text
 from ..shape import Json, Shape, history_key, shown, validated
-from .found import Caption
+from .found import TEXT_TYPES, Caption
 from .result_parts import is_record
 
 Parts = Sequence[Part]
@@ -70,7 +70,7 @@ class Reader(Cursor):
         shape_by_key: Mapping[str, type[PartShape]],
     ) -> None:
         super().__init__(document)
-        self._turn_shapes = turn_shapes
+        self._turn_shapes = [(shape.fits, shape) for shape in turn_shapes]
         self._usual_shape = usual_shape
         self._shape_of_type = shape_of_type
         self._shape_by_key = shape_by_key
@@ -107,8 +107,8 @@ class Reader(Cursor):
     def turns(self, item: Any) -> Turns:
         shape = self._usual_shape  # which explains what is wrong with an item that fits none
         if type(item) is dict:
-            for candidate in self._turn_shapes:
-                if candidate.fits(item):
+            for fits, candidate in self._turn_shapes:
+                if fits(item):
                     shape = candidate
                     break
         return validated(shape, item).turns(item, self)
@@ -158,6 +158,8 @@ class Reader(Cursor):
             if kind is not None:
                 raise BadFieldsError([("type", "must be a string")])
             return self._untyped(given)
+        if len(given) == 2 and kind in TEXT_TYPES and type(text := given.get("text")) is str:
+            return (text,) if text else ()  # half of all parts, so skip the validator
         if kind == "compaction":
             self.note_compaction()
         if kind not in self._shapes_seen:

@@ -5,9 +5,9 @@ import re
 from ...formatting.types import Place
 from ..cursor import Cursor
 from ..shape import Json, spelt
-from .found import Output
+from .found import TEXT_TYPES, Output
 
-_TEXT_TYPES = (None, "text", "input_text", "output_text", "text-plain")
+_WITH_TEXT = (None, *TEXT_TYPES, "text-plain")
 _CITED_KEYS = spelt("document", "search_result")  # as Bedrock names a part's kind
 _MEDIA = re.compile(  # as a word of a part's type
     "(?<![a-z])(image|audio|video|media|file|document|binary|screenshot|inline|resource$)"
@@ -43,7 +43,7 @@ def outputs_in(part: Json) -> list[Output]:
     if kind == "tool_reference":  # which has a tool's name, and no text
         return [((), "unknown")]
     outputs: list[Output] = []
-    if kind in _TEXT_TYPES and type(part.get("text")) is str:
+    if kind in _WITH_TEXT and type(part.get("text")) is str:
         outputs.append((("text",), "text_or_data"))
     if kind is None and part.get("json") is not None:
         outputs.append((("json",), "data"))

@@ -65,6 +65,10 @@ class ToolPart(PartShape):
                 result.treatment = "contained"
         else:
             result = result_of(given, key, at, self.tool_call_id, self.tool_name)
+            match output:
+                # The SDK would send this value as text, whatever keys stand beside it.
+                case {"type": "text" | "error-text" | "content", "value": _} if not self.state:
+                    result.outputs = [(at.place(key, "value"), "parts")]
         if (error_key := fullest_key(given, _ERROR_KEYS)) and given[error_key] and error_key != key:
             add_error(result, given, error_key, at)
         result.failed |= key in _ERROR_KEYS or self.state == "output-error" or has_failed(given)

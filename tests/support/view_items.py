@@ -1,4 +1,4 @@
-"""For the chat form: items of every format, by what must happen to their TEXT."""
+"""Items of every format, by what a view must do with their TEXT."""
 
 from tests.support.formats import TEXT
 
@@ -95,6 +95,8 @@ DATA_RESULTS = [
     _pydantic_ai("tool-return", {"kind": "image-url", "url": TEXT}, tool_name="f"),
     _vercel("json", _DATA),
     _vercel("error-json", [TEXT]),
+    _vercel("json", TEXT),
+    _bedrock({"json": TEXT}),
     _vercel_ui(output=_DATA),
     _pydantic_ai("tool-return", _DATA, tool_name="f"),
 ]
