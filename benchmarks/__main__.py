@@ -8,6 +8,7 @@ _BENCHMARKS = (
     "speed",
     "clients",
     "view",
+    "state",
     "overload",
     "chaos",
     "cluster",

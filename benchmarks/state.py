@@ -19,6 +19,7 @@ from ibex_formatter.client import BlockingFormatterClient, RequestRefusedError
 _STATE_BYTES, _CAP_BYTES = 2_000_000, 200_000_000
 _TURNS, _TURNS_KEPT, _NEW_BYTES_A_TURN = 1000, 10, 60_000
 _MEMORY = '[null,null,"a",[]]'
+_TEXT_START, _TEXT_END = '["N",1,[[null,null,"🙂', '",[]]],[["","","",[0]]]]'
 
 # The start of the JSON, an item that is repeated, and its end.
 _CRAFTED = {
@@ -32,7 +33,10 @@ _CRAFTED = {
     "Turns": (f'["N",0,[{_MEMORY}],[', '["ab","ab","ab",[0]]', "]]"),
     "Present turns": (f'["N",9999999,[{_MEMORY}],[', '["ab","ab","ab",[0]]', "]]"),
     "Mentions": (f'["N",1,[{_MEMORY}],[["","","",[', "0", "]]]]"),
-    "One wide text": ('["N",1,[[null,null,"🙂', "<" * 99, '",[]]],[["","","",[0]]]]'),
+    "Letters and an emoji": (_TEXT_START, "a" * 999, _TEXT_END),
+    "Angle brackets": (_TEXT_START, "<" * 9, _TEXT_END),
+    "Hidden characters": (_TEXT_START, "a\x7f" * 9, _TEXT_END),
+    "Control tokens": (_TEXT_START, "]~b]" * 9, _TEXT_END),
 }
 
 
@@ -63,7 +67,9 @@ def costliest(start: str, item: str, end: str) -> tuple[float, float, str]:
     """Over several numbers of items, since the largest are refused before they are parsed."""
     most = (_STATE_BYTES * 6 - 100) // (len(item) + 1)  # what the limit on expansion allows
     runs = []
-    for count in {most * percent // 100 for percent in (100, 60, 45, 35, 30, 24, 17, 12, 8)}:
+    for count in {
+        most * percent // 100 for percent in (100, 60, 47, 40, 30, 24, 20, 17, 14, 12, 10, 8)
+    }:
         program = "from benchmarks.state import read_under_the_cap as read; read()"
         printed = subprocess.check_output(
             [sys.executable, "-c", program], input=crafted(start, item, end, count).encode()
@@ -97,6 +103,5 @@ def main() -> None:
     for name, pieces in _CRAFTED.items():
         peak, seconds, outcome = costliest(*pieces)
         row(name, f"{peak:.0f} MB", f"{seconds:.1f} s", outcome)
-    print(
-        f"\n{_TURNS:,} turns were answered; the largest state was {long_conversation() / 1000:,.0f} kB"
-    )
+    largest = long_conversation()
+    print(f"\n{_TURNS:,} turns were answered; the largest state was {largest / 1000:,.0f} kB")

@@ -155,6 +155,22 @@ def test_a_wrapped_tool_turn_has_nothing_but_markers_outside_its_blocks(content)
     assert all(re.fullmatch(r" *\[tool_result[^\[\]]*\]", line) for line in outside.split("\n"))
 
 
+mostly_honest = st.sampled_from(["", "a", "a b", "a\nb", "a error", "user: a"]) | hostile
+usual_parts = (
+    mostly_honest
+    | st.builds(ToolCall, mostly_honest, mostly_honest, mostly_honest)
+    | st.builds(ToolResult, mostly_honest, mostly_honest)
+)
+
+
+@settings(max_examples=1000)
+@given(st.lists(mostly_honest | st.lists(usual_parts, max_size=2), max_size=2))
+def test_the_shortcut_for_a_plain_history_changes_nothing(contents):
+    """Only a list takes it."""
+    history = [Message("user", content) for content in contents]
+    assert ContextFormatter().format(FormatRequest(None, history, nonce="N")) == formatted(*history)
+
+
 def test_a_call_inside_a_result_is_the_tools_own_text():
     result = formatted(Message("tool", [ToolResult([ToolCall("pay", "5")], "c")]))
     assert result.assembled_context == "tool: [tool_result id=c] &#91;tool_call name=pay] 5"

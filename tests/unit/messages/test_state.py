@@ -112,12 +112,18 @@ def test_turns_that_left_the_history_are_kept_within_256_kb():
 
 @pytest.mark.parametrize(
     "memories",
-    [["[," * 500_000], ["a" * 2_000_000], [str(number) for number in range(10_000)]],
+    [["[," * 500_000], ["🙂" + "a" * 4_000_000], [str(number) for number in range(10_000)]],
     ids=["brackets", "one letter", "tiny"],
 )
 def test_no_memories_make_a_state_that_is_refused(memories):
     first = view(user("a"), memories=memories)["view"]
     assert view(user("a"), state=first["state"])["view"] == first
+
+
+def test_a_large_state_of_version_1_that_packs_eightfold_is_read():
+    memories = [[str(number), None, "x" * 60_000, []] for number in range(200)]
+    state = packed(["N", 1, memories, [["", "", "", [number]] for number in range(200)]])
+    assert view(user("a"), state=state)["memories_included"] == 1
 
 
 def test_100_turns_that_draw_on_30_memories_keep_it_under_20_kb():

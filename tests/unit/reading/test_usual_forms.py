@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from ibex_formatter.formatting.history import TurnWriter
 from ibex_formatter.reading.history.reader import Reader
 from ibex_formatter.reading.memories import MemoryReader
 from tests.support.conversations import FORMATS
@@ -98,5 +99,6 @@ def test_the_usual_forms_never_reach_a_shape(monkeypatch, request_):
     expected = reply_to(request_ | {"nonce": "N"})
     monkeypatch.delattr(Reader, "turns")
     monkeypatch.delattr(MemoryReader, "read")
+    monkeypatch.delattr(TurnWriter, "_content")
     assert reply_to(request_ | {"nonce": "N"}) == expected
     assert expected["assembled_context"]

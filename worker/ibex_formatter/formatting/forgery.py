@@ -38,7 +38,10 @@ class Imitations:
         for clue, pattern, _ in self.each:
             start = _MARKER_START if pattern is _MARKER else pattern.pattern
             starts.setdefault(clue[0], set()).add(start)
-        self._searches = [(first, re.compile("|".join(s)).search) for first, s in starts.items()]
+        self._searches = [
+            (first.encode(errors="surrogatepass"), re.compile("|".join(patterns)).search)
+            for first, patterns in starts.items()
+        ]
         self._unremarkable = bytes(set(PLAIN_ASCII) - set(map(ord, starts)))
 
     def is_plain(self, text: str) -> bool:
@@ -50,7 +53,7 @@ class Imitations:
         if not rest:
             return True
         for first, search in self._searches:
-            if first in text and search(text):
+            if first in rest and search(text):
                 return False
         return not rest.strip(b"\n[") or are_ordinary(rest)  # those two are most of what is left
 

@@ -1,4 +1,4 @@
-"""The history section: one `role: content` for each turn. Nothing else writes a marker.
+"""The history section: one `role: content` for each turn. Readers never write a marker.
 
 Each of the caller's strings is screened once, as it is written. That is how a real marker is told
 from one that was typed.
@@ -12,6 +12,7 @@ from . import text
 from .calls import Calls
 from .forgery import Imitations, holds_later_role_line
 from .markup import ITEM_SEPARATOR
+from .plain_history import write_if_plain
 from .screening import Screen
 from .types import Message, OmittedPart, Part, ToolCall, ToolResult
 
@@ -39,6 +40,10 @@ class TurnWriter:
         self._holds_role_line = False  # the turn that is being written
 
     def write(self, messages: Iterable[Message]) -> str:
+        if type(messages) is list and not (self._wrap or self._screen.harden):
+            plain = write_if_plain(messages, self._screen)
+            if plain is not None:
+                return plain
         pieces = self._pieces
         for self._turn, message in enumerate(messages):
             role, content = message.role, message.content
@@ -53,10 +58,7 @@ class TurnWriter:
             pieces += (role, ": ")
             if speaker := getattr(message, "speaker", ""):
                 pieces += ("[name=", self._screened(speaker, self._in_label), "] ")
-            if type(content) is str and self._screen.is_plain(content, self._in_turn):
-                pieces.append(content)  # most turns, and two calls quicker
-            else:
-                self._content(content, is_in_result=False)
+            self._content(content, is_in_result=False)
             if self._holds_role_line or self._screen.harden:
                 self._indent(start)
             pieces.append(ITEM_SEPARATOR)

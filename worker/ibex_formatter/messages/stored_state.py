@@ -5,7 +5,6 @@ checked whole, and its memories are quoted afresh on every call.
 """
 
 import base64
-import re
 import zlib
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -36,14 +35,17 @@ _VERSION_2 = TypeAdapter(tuple[str, int, _Memories, _Turns, _Indexes, _Indexes])
 
 _UNREADABLE = "cannot be read; send the last view's state unchanged, or none to start afresh"
 _MAX_EXPANSION = 8  # of Huffman coding, whose shortest code is one bit
-_FEW_VALUES = 100_000
-_BETWEEN_VALUES = rb'(?:"(?:[^"\\]++|\\.)*+"|[^",\[{]++)*+'
+_FREE_BYTES = 200_000  # see `_least_packed_size`
+# Each starts a value, or a character that is escaped, and so costs up to 100 bytes of memory.
+_COSTLY_BYTES = b",[]{}:<~\x7f\xc2\xe2\xf3"
+_WIDE_CHARACTER = b"\xf0"  # with one in it, a string takes four bytes for each of its characters
 
 
 def read_state(written: str) -> State:
     version, _, encoded = written.partition(".")
     try:
-        state = _READERS[version](_unpacked(base64.urlsafe_b64decode(encoded + "==")))
+        layout, read = _VERSIONS[version]
+        state = read(layout.validate_python(_unpacked(base64.urlsafe_b64decode(encoded + "=="))))
         if valid_nonce(state.nonce):
             return state
     except (ValueError, LookupError, zlib.error):
@@ -65,7 +67,7 @@ def write_state(state: State) -> str:
     stored = orjson.dumps((state.nonce, len(state.present), memories, turns, last_passed, newest))
     # Without back references, its length does not show whether a memory repeats the nonce.
     packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
-    packed = packer.compress(stored) + packer.flush()
+    packed = (packer.compress(stored) + packer.flush()).ljust(_least_packed_size(stored), b"\0")
     return "v2." + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
@@ -103,34 +105,34 @@ class _Table:
 def _unpacked(packed: bytes) -> object:
     unpacker = zlib.decompressobj()
     stored = unpacker.decompress(packed, _MAX_EXPANSION * len(packed) + 1)
-    if not unpacker.eof:
-        raise ValueError("it is cut off, or expands too far")
-    # A value costs up to 100 bytes once it is parsed. Ours take over a byte each, even packed.
-    if len(stored) > _FEW_VALUES:
-        most = _FEW_VALUES + len(packed) * 2 // 3
-        if not re.fullmatch(
-            rb"(?:%b[,\[]){0,%d}+%b" % (_BETWEEN_VALUES, most, _BETWEEN_VALUES), stored
-        ):
-            raise ValueError("it has too many values")
+    if not unpacker.eof or len(packed) < _least_packed_size(stored):
+        raise ValueError("it is cut off, or holds too much for its size")
     return parse_own(stored)
 
 
-def _read_version_1(stored: object) -> State:
-    nonce, present, rows, turns = _VERSION_1.validate_python(stored)
+def _least_packed_size(stored: bytes) -> int:
+    """This keeps what a state costs in proportion to its size. One of ours is padded to it."""
+    costly = len(stored) - len(stored.translate(None, _COSTLY_BYTES))
+    in_memory = len(stored) * (4 if _WIDE_CHARACTER in stored else 1)
+    return costly * 5 // 4 + in_memory // 14 - _FREE_BYTES
+
+
+def _read_version_1(stored: Any) -> State:
+    nonce, present, rows, turns = stored
     listed = _lister(rows)
-    records = [TurnRecord(*turn[:3], had=listed(turn[3])) for turn in turns]
+    records = [TurnRecord(own, before, after, listed(had)) for own, before, after, had in turns]
     state = _state_of(nonce, records, present)
     for record in records:
         state.note_passed(record.had.copy())
     return state
 
 
-def _read_version_2(stored: object) -> State:
-    nonce, present, rows, turns, last_passed, newest = _VERSION_2.validate_python(stored)
+def _read_version_2(stored: Any) -> State:
+    nonce, present, rows, turns, last_passed, newest = stored
     listed = _lister(rows)
     records = [
-        TurnRecord(*hashes, listed(had), None if shows is None else listed(shows), listed(deferred))
-        for hashes, had, shows, deferred in turns
+        TurnRecord(own, before, after, listed(had), shows and listed(shows), listed(deferred))
+        for (own, before, after), had, shows, deferred in turns
     ]
     state = _state_of(nonce, records, present)
     state.last_passed = listed(last_passed)
@@ -140,7 +142,7 @@ def _read_version_2(stored: object) -> State:
 
 def _lister(rows: list[Any]) -> Callable[[list[int]], list[Memory]]:
     memories = list(map(Memory._make, rows))
-    return lambda indexes: list(map(memories.__getitem__, indexes)) if indexes else []
+    return lambda indexes: [memories[n] for n in dict.fromkeys(indexes)] if indexes else []
 
 
 def _state_of(nonce: str, records: list[TurnRecord], present: int) -> State:
@@ -148,4 +150,7 @@ def _state_of(nonce: str, records: list[TurnRecord], present: int) -> State:
     return State(nonce, records[:absent], records[absent:])
 
 
-_READERS = {"v1": _read_version_1, "v2": _read_version_2}
+_VERSIONS: dict[str, tuple[TypeAdapter[Any], Callable[[Any], State]]] = {
+    "v1": (_VERSION_1, _read_version_1),
+    "v2": (_VERSION_2, _read_version_2),
+}

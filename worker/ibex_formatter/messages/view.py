@@ -47,7 +47,7 @@ def view_of(
     check_tools(request.tool_schemas or [], screen)
     warnings = screen.conclude(reader.path_as_sent)
 
-    forget = {form for text in reader.fields.forget for form in _forms_of(text)}
+    forget = {form for text in reader.fields.forget or () for form in _forms_of(text)}
     passed = without(forget, list(dict.fromkeys(map(Memory.of, given))))
     if forget:
         state.forget(forget)

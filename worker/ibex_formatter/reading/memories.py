@@ -198,7 +198,7 @@ def keys_with_lost_memories(packed: Json) -> list[str]:
 
 def _holds_memories(key: str, value: object) -> bool:
     if not isinstance(value, list):
-        return _is_memory(value)
+        return type(value) is dict and _is_memory(value)
     lists_texts = usually_holds_text(key) and str in map(type, value)
     lists_prose = any(map(reads_as_prose, value)) and may_hold_text(key)
     return lists_texts or lists_prose or any(map(_is_memory, value))

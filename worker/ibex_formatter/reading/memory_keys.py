@@ -21,6 +21,7 @@ _ID_KEYS = (*_MAIN_ID_KEYS, "uuid", "key", "id_", "uuid_", "_id", *spelt("memory
 # When a fact stopped being true, or else when its store learnt that it had.
 RETIRED_NAMES: Final = ("invalid_at", "expired_at")
 _RETIRED_KEYS = frozenset(spelt(*RETIRED_NAMES))
+MAY_SHOW_RETIREMENT: Final = _RETIRED_KEYS.union(METADATA_KEYS)
 
 
 @dataclass(slots=True, repr=False)

@@ -77,8 +77,8 @@ class Request(Shape):
     )
     nonce: str = Field("", description="Replaces the random nonce, unless empty.")
     state: str = Field("", description="From the conversation's last view.")
-    forget: Annotated[list[Id], Field(max_length=MAX_ITEMS)] = Field(
-        [], description="The ids or texts of memories to erase from the state."
+    forget: Annotated[list[Id], Field(max_length=MAX_ITEMS)] | None = Field(
+        None, description="The ids or texts of memories to erase from the state."
     )
     metadata: Json | None = Field(None, description="Comes back in the reply.")
     options: SkipValidation[Options | None] = None
@@ -122,7 +122,7 @@ class RequestReader:
         plain.packed = PackedMemories(self._read_memories(request, options.memory_attributes))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
         for name in ("state", "forget"):
-            if name in request.model_fields_set and not options.view:
+            if at.document.get(name) is not None and not options.view:
                 at.refuse([name], "is only for a view; set options.view")
         at.raise_any_problems()
         return plain

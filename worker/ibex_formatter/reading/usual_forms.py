@@ -9,12 +9,13 @@ from typing import Any
 from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
 from ..wire.json_values import each_to_json
 from .history.found import FoundResult, FoundTurn, Output
-from .memory_keys import may_be_retired
+from .memory_keys import MAY_SHOW_RETIREMENT, may_be_retired
 from .shape import Json
 
 _RESULT_KEYS = {"role", "content", "tool_call_id", "name"}
 _CALLING_KEYS = {"role", "content", "tool_calls"}
 _CALL_KEYS = {"id", "type", "function", "index"}
+_UNUSUAL_MEMORY_KEYS = MAY_SHOW_RETIREMENT | {"id", "memoryId"}
 _FEW_CALLS = 100
 
 
@@ -99,9 +100,11 @@ def usual_memory(item: Any) -> ScoredMemory | None:
     if type(memory_id) is not str or type(category) is not str or type(text) is not str:
         return None
     if len(item) > 3:
-        if "id" in item or "memoryId" in item or may_be_retired(item):
+        needs_a_look = not _UNUSUAL_MEMORY_KEYS.isdisjoint(item)
+        if needs_a_look and ("id" in item or "memoryId" in item or may_be_retired(item)):
             return None
+        length = len(text)
         for value in item.values():
-            if type(value) is str and len(value) > len(text) and " " in value:  # to be warned of
+            if type(value) is str and len(value) > length and " " in value:  # to be warned of
                 return None
     return ScoredMemory(memory_id, category, text) if text else None
