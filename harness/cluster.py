@@ -28,6 +28,13 @@ def start_and_join(nodes: list[Node]) -> None:
         list(booting.map(Node.start, nodes))
     members = "length(rabbit_nodes:list_running())."
     eventually(lambda: int(nodes[0].evaluate(members)) == len(nodes), "the cluster to form")
+    eventually(lambda: all(_has_seen_peers(node, nodes) for node in nodes), "failure detection")
+
+
+def _has_seen_peers(node: Node, nodes: list[Node]) -> bool:
+    """Raft's failure detector polls every 5 s, and never suspects a node that it has not seen."""
+    seen = node.evaluate("maps:keys(element(5, sys:get_state(aten_detector))).")
+    return all(peer.name in seen for peer in nodes if peer is not node)
 
 
 def leader_of(queue: str, nodes: list[Node]) -> Node:
@@ -35,6 +42,10 @@ def leader_of(queue: str, nodes: list[Node]) -> Node:
         f"{_lookup(queue)}, {{ok, _, {{_, Leader}}}} = ra:members(Id), Leader."
     )
     return next(node for node in nodes if node.name in name)
+
+
+def is_connected(node: Node, peer: Node) -> bool:
+    return peer.name in node.evaluate("nodes().")
 
 
 def make_leader(node: Node, queue: str, nodes: list[Node]) -> None:

@@ -28,7 +28,7 @@ def _namespace(host: str) -> str:
 
 
 @contextmanager
-def running_cluster_in_namespaces(size: int) -> Iterator[list[Node]]:
+def running_cluster_in_namespaces(size: int, config: str = "") -> Iterator[list[Node]]:
     """Call this before starting any thread, since only later ones share the new namespace."""
     scripts = rabbitmq_scripts()
     if ctypes.CDLL(None).unshare(_CLONE_NEWNET):
@@ -53,7 +53,7 @@ def running_cluster_in_namespaces(size: int) -> Iterator[list[Node]]:
             own = erlang.environment | {"ERL_EPMD_ADDRESS": host}
             mapper = stack.enter_context(subprocess.Popen([*inside, "epmd"], env=own))
             stack.callback(mapper.kill)
-            nodes.append(Node(erlang, "loopback_users = none", host=host, inside=inside))
+            nodes.append(Node(erlang, f"loopback_users = none\n{config}", host=host, inside=inside))
             stack.callback(nodes[-1].remove)
         start_and_join(nodes)
         yield nodes

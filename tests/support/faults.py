@@ -40,7 +40,7 @@ Publisher.send = reply
 
 
 _TIME_LIMITS = {
-    "answer": "ibex_formatter.amqp.errors._ANSWER_SECONDS",
+    "answer": "ibex_formatter.amqp.connection._ANSWER_SECONDS",
     "ask": "ibex_formatter.service.node_watch._ASK_SECONDS",
     "connect": "ibex_formatter.amqp.connection._CONNECT_SECONDS",
     "stall": "ibex_formatter.service.readiness._STALL_SECONDS",

@@ -1,18 +1,19 @@
-"""A TCP proxy on loopback that can go silent, as a network does."""
+"""A TCP proxy on loopback that can be slow or go silent, as a network does."""
 
-import selectors
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from harness.host import free_port
 
 
 class Proxy:
-    def __init__(self, target_port):
+    def __init__(self, target_port, bytes_per_second=None):
         self.port = free_port()
         self.url = f"amqp://guest:guest@127.0.0.1:{self.port}/"
         self._target = ("127.0.0.1", target_port)
+        self._bytes_per_second = bytes_per_second  # in each direction of each connection
         self._sockets = []
         self._silenced = set()
         self._answering = True
@@ -39,23 +40,18 @@ class Proxy:
                 if self._answering:
                     upstream = socket.create_connection(self._target)
                     self._sockets.append(upstream)
-                    threading.Thread(
-                        target=self._pump, args=[client, upstream], daemon=True
-                    ).start()
+                    for ends in [(client, upstream), (upstream, client)]:
+                        threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
-    def _pump(self, client, upstream):
-        with suppress(OSError, ValueError), selectors.DefaultSelector() as selector:
-            selector.register(client, selectors.EVENT_READ, upstream)
-            selector.register(upstream, selectors.EVENT_READ, client)
-            while True:
-                for key, _ in selector.select():
-                    data = key.fileobj.recv(65536)
-                    if not data:
-                        if client not in self._silenced:
-                            key.data.shutdown(socket.SHUT_RDWR)
-                        return
-                    if client not in self._silenced:
-                        key.data.sendall(data)
+    def _pump(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if source not in self._silenced:
+                    sink.sendall(data)
+                if self._bytes_per_second:
+                    time.sleep(len(data) / self._bytes_per_second)
+            if source not in self._silenced:
+                sink.shutdown(socket.SHUT_RDWR)
 
     def __enter__(self):
         return self

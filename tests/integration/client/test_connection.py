@@ -22,6 +22,7 @@ from ibex_formatter.client import (
     QueueNotFoundError,
     ReplyTimeoutError,
 )
+from tests.support.proxy import Proxy
 from tests.support.stage import CONTENT, PASSWORD, context, request
 
 
@@ -148,6 +149,17 @@ async def test_no_broker_or_a_wrong_password(stage, proxy):
     assert PASSWORD not in repr(raised.value)
 
 
+async def test_after_an_open_that_failed_the_next_call_connects(served):
+    with Proxy(served.broker.port) as proxy:
+        client = FormatterClient(proxy.url, queue=served.queue, timeout=60)
+        for attempt in (client.open(), client.open(), client.format(request())):
+            with pytest.raises(ConnectionLostError, match="cannot reach"):
+                await attempt
+        proxy.listen()
+        assert (await client.format(request())).assembled_context == context()
+        await client.close()
+
+
 async def test_calls_during_an_outage_and_at_closing_raise(stage, proxy):
     stage.declare_topology()
     proxy.listen()
@@ -182,9 +194,22 @@ async def test_a_node_that_confirms_nothing_is_named_and_then_left(stage, proxy)
     async with FormatterClient(f"{proxy.url},{stage.broker.url}", queue=stage.queue) as client:
         proxy.silence()
         with pytest.raises(ReplyTimeoutError, match=f":{proxy.port} has not confirmed a request"):
-            await client.format(request(), timeout=3.5)
+            await client.format(request(), timeout=2.9)
         assert (await client.format(request(), timeout=60)).assembled_context == context()
     assert proxy.connections == 1
+
+
+async def test_with_one_url_a_silent_connection_is_replaced_and_no_call_fails(stage, proxy):
+    stage.declare_topology()
+    proxy.listen()
+    async with FormatterClient(proxy.url, queue=stage.queue, timeout=14) as client:
+        confirmed = asyncio.create_task(client.format(request(1), timeout=60))
+        await taken_by_hand(stage)
+        await asyncio.to_thread(stage.worker)
+        await client.format(request())
+        proxy.silence()
+        assert (await client.format(request(2))).assembled_context == context(2)
+        assert (await confirmed).assembled_context == context(1)
 
 
 def heartbeats_of(broker, connection_name):

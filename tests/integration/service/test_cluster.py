@@ -1,4 +1,4 @@
-"""One node of three is cut from its peers, under default settings and one list of URLs."""
+"""One node of three is cut from its peers or frozen, under default settings."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +9,7 @@ import pytest
 from harness.cluster import cut_off, make_leader, running_cluster
 from harness.host import eventually
 from ibex_formatter.client import BlockingFormatterClient, FormatterError
-from tests.support.stage import Stage, get, request
+from tests.support.stage import Stage, context, get, request
 
 
 @pytest.fixture
@@ -74,3 +74,35 @@ def test_service_resumes_within_25_seconds_whichever_node_is_cut(nodes):
         # An election alone moves no worker.
         assert elsewhere.running.events("broker.lost") == []
         assert elsewhere.running.events("broker.blocked") == []
+
+
+def test_a_frozen_leader_fails_no_request_on_the_other_nodes(nodes):
+    """A worker and two clients first publish to the frozen leader, which blocks a channel."""
+    bad, good, other = nodes
+    with ExitStack() as stack:
+        replying, calling = (stack.enter_context(Stage(good)) for _ in range(2))
+        worker = replying.worker()
+        make_leader(bad, replying.replies, nodes)
+        calling.worker()
+        make_leader(bad, calling.queue, nodes)
+
+        def client(*urls):
+            joined = ",".join(node.url for node in urls)
+            made = BlockingFormatterClient(joined, queue=calling.queue, timeout=20)
+            return stack.enter_context(made)
+
+        used = [client(other), client(other, bad, good), client(bad, good, other)]
+        for each in used:
+            each.format(request())
+        clients = [*used, client(other), client(other, bad, good)]
+        threads = stack.enter_context(ThreadPoolExecutor(len(clients)))
+        stack.enter_context(bad.frozen())
+        frozen_at = time.monotonic()
+        calls = [threads.submit(each.format, request()) for each in clients]
+        replying.send_numbered(141)
+
+        worker.wait_for("request.formatted", 141)
+        assert time.monotonic() - frozen_at < 20
+        replying.assert_numbered_answered(141)
+        assert replying.depth(replying.dead) == 0
+        assert [call.result().assembled_context for call in calls] == [context()] * len(clients)

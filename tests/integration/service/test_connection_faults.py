@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from ibex_formatter.client import BlockingFormatterClient
-from tests.support.faults import PAUSES_MIDWAY, impatient
+from tests.support.faults import PAUSES_MIDWAY, impatient, patched
 from tests.support.stage import PASSWORD, Stage, get, request
 
 
@@ -95,6 +95,13 @@ def test_a_queue_that_goes_silent_is_named_and_left(stage):
         assert f"127.0.0.1:{stage.broker.port} does not serve {stage.queue}" in cause
         assert get(worker, "/readyz")[0] == 503
     assert stage.ask(request()).json["status"] == "ok"
+
+
+def test_a_bug_in_the_probe_is_not_taken_for_a_silent_node(stage):
+    broken = patched("import ibex_formatter.service.node_watch as watch; del watch._CONSUMER_TAG")
+    worker = stage.worker(command=impatient(broken, ask=0.05))
+    assert "NameError" in worker.wait_for("session.failed")["exception"]
+    assert worker.events("broker.lost") == []
 
 
 def test_with_no_broker_at_start_it_waits_with_backoff_and_is_not_ready(stage, proxy):

@@ -5,8 +5,9 @@ import signal
 import pytest
 
 from harness.host import eventually
+from ibex_formatter.client import BlockingFormatterClient
 from tests.support.faults import impatient, on_marked_request, patched
-from tests.support.stage import NONCE, get, request
+from tests.support.stage import NONCE, context, get, request
 
 SINGLE_ACTIVE = {"x-single-active-consumer": True}
 NEVER_ENDS = request(directive="marked", nonce=NONCE, tools=["x" * 2**17])
@@ -26,6 +27,13 @@ on_both_queue_types = pytest.mark.parametrize("queue_type", ["quorum", "classic"
 
 def wait_until_it_holds(worker, count):
     eventually(lambda: f"in_flight {count}.0" in get(worker, "/metrics")[1], f"{count} in hand", 20)
+
+
+def prefetch_counts(stage):
+    """Of the worker's consumers, as the broker sees them."""
+    rows = stage.broker.ctl("list_consumers", "queue_name", "consumer_tag", "prefetch_count")
+    consumers = [row.split() for row in rows.splitlines() if row.startswith(stage.queue)]
+    return [int(count) for _, tag, count in consumers if tag != "formatter-probe"]
 
 
 def send_many(stage, count, body=None, **fields):
@@ -65,13 +73,13 @@ def test_others_pass_a_slow_reply_queue_and_it_still_gets_every_reply(stage, que
     slow = stage.own_queue("slow", **{"x-queue-type": queue_type})
     worker = stage.worker(queue_type=queue_type)
     with stage.stuck(slow):
-        send_many(stage, count, reply_to=slow)
+        stage.send_numbered(count, reply_to=slow)
         stage.send_numbered(20)
         stage.assert_numbered_answered(20)
         assert stage.depth(stage.dead) == 0
-    stage.receive(count, slow)
+    stage.receive(count, slow, distinct=True)
     stage.assert_all_settled(worker)
-    assert (stage.depth(slow), stage.depth(stage.dead)) == (0, 0)
+    assert stage.depth(stage.dead) == 0
 
 
 def test_others_pass_the_default_reply_queue_too(stage):
@@ -124,31 +132,50 @@ def test_requests_that_came_back_often_are_taken_singly_even_behind_a_slow_queue
         assert stage.channel.queue_declare(stage.queue, passive=True).method.consumer_count >= 40
 
 
-def test_a_worker_holds_no_more_slow_requests_than_it_can_answer_in_time(stage):
+def test_a_worker_holds_no_more_small_requests_than_it_can_answer_in_time(stage):
     """The first takes half of what an expiration of 8 s allows for a whole window."""
-    slow_then_blocked = on_marked_request(
-        "threading.Event().wait(0.5 if request.recent_messages[0].content[-1] == '1' else None)"
-    )
     stage.declare_topology()
-    stage.send(NEVER_ENDS | request(1), expiration="8000")
-    send_many(stage, 20, NEVER_ENDS)
-    worker = stage.worker(command=slow_then_blocked)
+    stage.send(request(directive="marked", nonce=NONCE), expiration="8000")
+    stage.worker(command=on_marked_request("threading.Event().wait(0.5)"))
     stage.receive(1)
-    eventually(lambda: stage.depth(stage.queue) < 20, "the window to open")
-    # Other requests pass one that waits for its confirm, so the worker may have taken one more.
-    assert stage.depth(stage.queue) >= 17
-    assert worker.events("broker.lost") == []
+    assert prefetch_counts(stage) == [1]
+    stage.send_numbered(100)
+    stage.assert_numbered_answered(100)
+    eventually(lambda: 64 in prefetch_counts(stage), "the window to widen")
+
+
+def test_small_calls_pass_a_burst_of_slow_ones_that_will_expire(stage):
+    one_ends = on_marked_request(
+        "threading.Event().wait(1.5 if request.recent_messages[0].content[-1] == '1' else None)"
+    )
+    stage.worker(command=one_ends)
+    for number in range(1, 13):
+        stage.send(NEVER_ENDS | request(min(number, 2)), expiration="8000")
+    stage.receive(1)
+    with BlockingFormatterClient(stage.broker.url, queue=stage.queue) as client:
+        replies = [client.format(request(number)) for number in range(61)]
+    assert [reply.assembled_context for reply in replies] == list(map(context, range(61)))
 
 
 def test_a_full_window_is_not_taken_for_a_silent_node_nor_costs_deliveries(stage):
     worker = stage.worker(command=impatient(LOGS_A_FULL_WINDOW, ask=0.05), prefetch=2)
-    send_many(stage, 5, NEVER_ENDS)
+    send_many(stage, 10, NEVER_ENDS)
     worker.wait_for("test.full", 25)
     assert worker.events("broker.lost") == []
-    # Only an ask that was under way while the window filled can have taken one.
-    headers = stage.channel.basic_get(stage.queue)[1].headers or {}
-    assert headers.get("x-delivery-count", 0) < 5
+    assert not stage.channel.basic_get(stage.queue)[0].redelivered
     assert stage.depth(stage.dead) == 0
+
+
+def test_a_request_that_the_probe_takes_is_answered_and_not_given_back(stage):
+    never_consumes = patched(
+        "from ibex_formatter.service.window import Window\n"
+        "Window._room = Window.is_full = lambda _: 0"
+    )
+    worker = stage.worker(command=impatient(never_consumes, ask=0.1))
+    stage.send_numbered(3)
+    assert len(stage.assert_numbered_answered(3)) == 3
+    worker.wait_for("request.formatted", 3)
+    assert not any(line.get("redelivered") for line in worker.events("request.formatted"))
 
 
 def test_the_largest_requests_are_set_aside_only_within_the_memory_bound(stage):

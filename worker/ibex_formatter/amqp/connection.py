@@ -3,7 +3,8 @@
 import asyncio
 import random
 import ssl
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Self, cast
 
 import aio_pika
@@ -20,8 +21,10 @@ from .transport import BatchingTransport
 # aiormq drops a connection after 3 * (heartbeat + 1) seconds of silence.
 _HEARTBEAT_SECONDS = 5
 _CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 10
 _CLOSE_SECONDS = 2
 _ACK_LINGER_SECONDS = 0.25
+_CHATTER_BYTES = 1024  # heartbeats and the answers to probes take less
 # By default aiormq's frame queues hold ten frames. At that size, switching between its tasks costs
 # a sixth of a worker's CPU, and a write to a dead connection's full queue never returns. So we
 # lift the limit, and rely on our own limits on messages in flight.
@@ -74,11 +77,11 @@ class _Connection(aio_pika.Connection):
 
 class BrokerConnection:
     def __init__(
-        self, connection: aio_pika.abc.AbstractConnection, socket: asyncio.Transport, url: URL
+        self, connection: aio_pika.abc.AbstractConnection, transport: BatchingTransport, url: URL
     ) -> None:
         assert connection.transport is not None
         self._aio_pika = connection
-        self._socket = socket
+        self.transport = transport
         self._aiormq = connection.transport.connection
         # The public way to size this queue is a class attribute, which the host program shares.
         self._aiormq.write_queue._maxsize = _UNBOUNDED  # type: ignore[attr-defined]
@@ -96,7 +99,7 @@ class BrokerConnection:
             connection.kwargs["transport_factory"] = transport = BatchingTransport()
             try:
                 await connection.connect(timeout=_CONNECT_SECONDS)
-                return cls(connection, transport.socket, url)
+                return cls(connection, transport, url)
             except (*TRANSPORT_ERRORS, StopAsyncIteration) as error:
                 failures.append(_explain(error, url))
         refused = any(isinstance(failure, AccessRefusedError) for failure in failures)
@@ -117,9 +120,35 @@ class BrokerConnection:
     def max_channels(self) -> int:
         return self._aiormq.connection_tune.channel_max or 2**16 - 1
 
-    @property
-    def unsent_bytes(self) -> int:
-        return self._socket.get_write_buffer_size()
+    async def is_busy_during(self, seconds: float) -> bool:
+        """Wait, and return whether a message was crossing the link meanwhile.
+
+        On a slow link every answer waits behind such a message, so that time is not silence.
+        """
+        link = self.transport
+        received, sent, had_backlog = link.received_bytes, link.sent_bytes, link.unsent_bytes > 0
+        await asyncio.sleep(seconds)
+        # Even a frozen node's kernel takes what we send, until there is a backlog.
+        is_uploading = had_backlog and link.sent_bytes - sent > _CHATTER_BYTES
+        return is_uploading or link.received_bytes - received > _CHATTER_BYTES
+
+    @asynccontextmanager
+    async def answered_in_time(self, queue: str) -> AsyncIterator[None]:
+        """A quorum queue with no leader may never answer. Say so, rather than wait in silence."""
+
+        async def extend_while_busy() -> None:
+            while True:
+                if await self.is_busy_during(_ANSWER_SECONDS / 10):
+                    deadline.reschedule(asyncio.get_running_loop().time() + _ANSWER_SECONDS)
+
+        extending = spawn(extend_while_busy())
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS) as deadline:
+                yield
+        except TimeoutError:
+            raise QueueSilentError(queue, address(self.url)) from None
+        finally:
+            extending.cancel()
 
     async def is_blocked(self) -> bool:
         """Whether the broker has stopped reading from us, as it does during a resource alarm."""
@@ -145,7 +174,7 @@ class BrokerConnection:
 
     def abort(self) -> None:
         """Drop the socket, and free whatever still waits to be written to it."""
-        self._socket.abort()
+        self.transport.abort()
         while not self._aiormq.write_queue.empty():
             self._aiormq.write_queue.get_nowait()
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from aiormq.exceptions import AMQPError, ChannelAccessRefused, ChannelInvalidStateError
@@ -30,7 +30,6 @@ class TooLargeError(FormatterError):
 
 ALARM: Final = "the broker blocks publishing: it has a memory or disk alarm"
 SILENT_NODE: Final = "it may be frozen, or cut from its peers"
-_ANSWER_SECONDS = 10
 _SIZE_LIMIT = re.compile(r"is larger than (?:configured )?max size (\d+)")
 
 TRANSPORT_ERRORS: Final = (AMQPError, ChannelInvalidStateError, OSError)
@@ -48,16 +47,6 @@ def translate(error: BaseException | None) -> FormatterError:
         return TooLargeError(int(limit[1]))
     kind = AccessRefusedError if isinstance(error, ChannelAccessRefused) else ConnectionLostError
     return kind(" ".join(said) or "the connection was closed")
-
-
-@asynccontextmanager
-async def answered_in_time(queue: str, node: str) -> AsyncIterator[None]:
-    """A quorum queue with no leader may never answer. Say so, rather than wait in silence."""
-    try:
-        async with asyncio.timeout(_ANSWER_SECONDS):
-            yield
-    except TimeoutError:
-        raise QueueSilentError(queue, node) from None
 
 
 @contextmanager

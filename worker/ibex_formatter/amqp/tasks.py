@@ -2,11 +2,13 @@
 
 import _thread
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
+# Starts a task whose failure is not abandoned, but ends whatever it is a part of.
+StartTask = Callable[[Coroutine[Any, Any, None]], None]
 
 
 def spawn(work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
@@ -14,6 +16,12 @@ def spawn(work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
     task = asyncio.create_task(work)
     task.add_done_callback(lambda done: done.cancelled() or done.exception())
     return task
+
+
+async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Return once they have all ended."""
+    if cancelled := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(cancelled)
 
 
 async def on_own_thread(work: Callable[[], _T]) -> _T:

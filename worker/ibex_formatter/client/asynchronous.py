@@ -32,15 +32,16 @@ class FormatterClient(BaseClient):
     _opened_in: tuple[int, asyncio.AbstractEventLoop] | None = None
 
     async def open(self) -> None:
-        """Connect, or raise `FormatterError`. The client then belongs to this loop and process."""
-        if self._local or (self._rpc and self._opened_in == _process_and_loop()):
+        """Connect, or raise `FormatterError`, after which the next call tries again.
+
+        Either way, the client now belongs to this loop and process.
+        """
+        if self._local:
             return
-        self._rpc, self._opened_in = (rpc := self._new_rpc()), _process_and_loop()
-        try:
-            await rpc.connect()
-        except BaseException:
-            await self.close()
-            raise
+        if self._rpc is None or self._opened_in != _process_and_loop():
+            self._rpc = self._new_rpc()
+            self._opened_in = _process_and_loop()
+        await self._rpc.connect()
 
     async def close(self) -> None:
         """Calls in flight raise `ConnectionLostError`."""
@@ -54,7 +55,11 @@ class FormatterClient(BaseClient):
             asyncio.run_coroutine_threadsafe(rpc.close(), loop)
 
     async def __aenter__(self) -> Self:
-        await self.open()
+        try:
+            await self.open()
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:

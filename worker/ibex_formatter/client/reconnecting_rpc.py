@@ -4,7 +4,7 @@ import asyncio
 
 from ..amqp.connection import backoff, current_urls
 from ..amqp.errors import ALARM, TooLargeError, translated_errors
-from ..amqp.tasks import spawn
+from ..amqp.tasks import cancel_all, spawn
 from ..config import BrokerSettings
 from ..errors import AccessRefusedError, ConnectionLostError, FormatterError, ReplyTimeoutError
 from ..wire.errors import too_large
@@ -12,6 +12,7 @@ from ..wire.reply import write_refusal
 from .library_logs import quieten_aiormq
 from .rpc_connection import RpcConnection, SendAgainError
 from .rpc_request import RpcRequest
+from .silence_watch import SilenceWatch
 
 
 class ReconnectingRpc:
@@ -19,6 +20,7 @@ class ReconnectingRpc:
         self._settings = settings
         self._connection: RpcConnection | None = None
         self._connecting: asyncio.Task[None] | None = None
+        self._watches: set[asyncio.Task[None]] = set()
         self._outage_reason = "the broker did not accept a connection in time"
         self._is_closed = False
         self._max_bytes = settings.max_request_bytes
@@ -36,9 +38,7 @@ class ReconnectingRpc:
 
     async def close(self) -> None:
         self._is_closed = True
-        if self._connecting:
-            self._connecting.cancel()
-            await asyncio.wait([self._connecting])
+        await cancel_all(filter(None, [self._connecting, *self._watches]))
         if connection := self._connection:
             self._connection = None
             await connection.close()
@@ -89,10 +89,16 @@ class ReconnectingRpc:
         for delay in backoff():
             try:
                 urls = current_urls(self._settings, after=broken.broker.url if broken else None)
-                self._connection = await RpcConnection.open(urls, self._settings.queue)
+                self._use(await RpcConnection.open(urls, self._settings.queue, len(urls)))
                 return
             except ConnectionLostError as error:
                 if not broken or isinstance(error, AccessRefusedError):
                     raise
                 self._outage_reason = str(error)
             await asyncio.sleep(delay)
+
+    def _use(self, connection: RpcConnection) -> None:
+        self._connection = connection
+        watch = spawn(SilenceWatch(self._settings, connection, self._use).run())
+        watch.add_done_callback(self._watches.discard)
+        self._watches.add(watch)

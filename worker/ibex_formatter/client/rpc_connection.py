@@ -29,10 +29,6 @@ from .rpc_request import RpcRequest
 
 # Long, because a caller may block its loop for as long as a model takes to answer.
 _HEARTBEAT_SECONDS = 60
-# That is slow to reveal a dead network, and a node that is cut from its peers keeps it up. So also
-# reconnect after this long without a confirm. With other nodes to try, a call should still have
-# time for one of them.
-_SILENCE_SECONDS, _SILENCE_SECONDS_IN_A_CLUSTER = 15, 5
 # A quorum queue that has refused a channel may go on refusing it when others are accepted again.
 _REFUSAL_SECONDS = 2
 # aiormq walks all unconfirmed messages at each confirm, so thousands would take quadratic time.
@@ -50,6 +46,7 @@ class SendAgainError(ConnectionLostError):
 
 @dataclass(slots=True, repr=False)
 class _PendingCall:
+    request: RpcRequest
     reply: asyncio.Future[bytes | Exception]
     is_publishing: bool = False
     is_confirmed: bool = False
@@ -60,23 +57,23 @@ class RpcConnection:
         self.broker = broker
         self.nodes = nodes
         self.failure: FormatterError | None = None
+        self.silent_seconds = 0  # how long the oldest unconfirmed request has waited
         self._channel = channel
         self._queue = queue
         self._pending: dict[str | None, _PendingCall] = {}
         self._publish_slots = asyncio.Semaphore(_MAX_UNCONFIRMED)
-        self._silent_seconds = 0
         self._refused_at: float | None = None
-        self._silence_watcher = spawn(self._fail_if_silent())
         self._loop_watcher = spawn(self._abort_if_the_loop_ends())
-        on_close(channel, self._fail)
+        on_close(channel, self.fail)
 
     @classmethod
-    async def open(cls, urls: Sequence[URL], queue: str) -> Self:
+    async def open(cls, urls: Sequence[URL], queue: str, nodes: int) -> Self:
         broker = await BrokerConnection.open(urls, "client", _HEARTBEAT_SECONDS)
         try:
+            broker.transport.limit_kernel_backlog()
             with translated_errors():
                 channel = await broker.channel()
-                connection = cls(broker, channel, queue, nodes=len(urls))
+                connection = cls(broker, channel, queue, nodes)
                 await channel.basic_consume(DIRECT_REPLY_TO, connection._on_reply, no_ack=True)
         except BaseException:
             await broker.close()
@@ -85,26 +82,34 @@ class RpcConnection:
 
     async def close(self) -> None:
         is_healthy = self.failure is None or isinstance(self.failure, TooLargeError)
-        self._fail(ConnectionLostError("the client was closed"))
+        self.fail(ConnectionLostError("the client was closed"))
         await self.broker.close(politely=is_healthy)
         self._loop_watcher.cancel()
-        self._silence_watcher.cancel()
 
     def is_working(self) -> bool:
         is_refused = self._refused_at and time.monotonic() - self._refused_at > _REFUSAL_SECONDS
         if is_refused and not any(pending.is_confirmed for pending in self._pending.values()):
-            self._fail(ConnectionLostError(f"{self._queue} kept refusing this connection"))
+            self.fail(ConnectionLostError(f"{self._queue} kept refusing this connection"))
         return self.failure is None
 
     def hold_up(self) -> str | None:
         """Why calls wait, if the node has stopped confirming them."""
         silence = f"the node at {address(self.broker.url)} has not confirmed a request"
-        return f"{silence}: {SILENT_NODE}" if self._silent_seconds else None
+        return f"{silence}: {SILENT_NODE}" if self.silent_seconds else None
+
+    def oldest_unconfirmed(self) -> int | None:
+        return oldest_unconfirmed(self._channel)
+
+    def unconfirmed_request(self) -> RpcRequest | None:
+        """The oldest whose caller still waits."""
+        return next(
+            (call.request for call in self._pending.values() if not call.is_confirmed), None
+        )
 
     async def send(self, request: RpcRequest) -> bytes:
-        pending = _PendingCall(asyncio.get_running_loop().create_future())
+        pending = _PendingCall(request, asyncio.get_running_loop().create_future())
         self._pending[request.correlation_id] = pending
-        publishing = spawn(self._publish(request, pending))
+        publishing = spawn(self._publish_in_turn(pending))
         try:
             result = await pending.reply
         finally:
@@ -115,15 +120,19 @@ class RpcConnection:
             return result
         raise result
 
-    async def _publish(self, request: RpcRequest, pending: _PendingCall) -> None:
+    async def publish(self, request: RpcRequest) -> None:
+        """Return once it is confirmed."""
+        with translated_errors():
+            await publish(self._channel, self._queue, request.body, _properties(request))
+
+    async def _publish_in_turn(self, pending: _PendingCall) -> None:
         try:
             async with self._publish_slots:
                 # Wait out an alarm here, or the bodies would pile up in aiormq's write queue.
                 await self.broker.unblocked()
                 # Forbid cancelling: aiormq's channel dies if a cancelled publish is then returned.
                 pending.is_publishing = True
-                with translated_errors():
-                    await publish(self._channel, self._queue, request.body, _properties(request))
+                await self.publish(pending.request)
             pending.is_confirmed, self._refused_at = True, None
         except QueueNotFoundError as error:
             _settle(pending, QueueNotFoundError(f"{error}; a worker declares it when it starts"))
@@ -131,7 +140,7 @@ class RpcConnection:
             self._refused_at = self._refused_at or time.monotonic()
             _settle(pending, QueueFullError(f"{error}; {_IF_WORKERS_ARE_IDLE}"))
         except (ConnectionLostError, TooLargeError) as error:
-            self._fail(error)
+            self.fail(error)
         except Exception as error:
             _settle(pending, error)
 
@@ -140,7 +149,7 @@ class RpcConnection:
         if pending := self._pending.get(reply.header.properties.correlation_id):
             _settle(pending, reply.body)
 
-    def _fail(self, cause: FormatterError) -> None:
+    def fail(self, cause: FormatterError) -> None:
         cause = self.failure = self.failure or cause
         for pending in self._pending.values():
             if isinstance(cause, TooLargeError):
@@ -151,19 +160,6 @@ class RpcConnection:
                 _settle(pending, type(cause)(*cause.args))
             else:
                 _settle(pending, SendAgainError(*cause.args))
-
-    async def _fail_if_silent(self) -> None:
-        """Counts its own turns, so that a loop that the caller blocks is not taken for silence."""
-        limit = _SILENCE_SECONDS_IN_A_CLUSTER if self.nodes > 1 else _SILENCE_SECONDS
-        while self.failure is None:
-            oldest, unsent = oldest_unconfirmed(self._channel), self.broker.unsent_bytes
-            await asyncio.sleep(1)
-            still_waits = oldest is not None and oldest == oldest_unconfirmed(self._channel)
-            is_uploading = self.broker.unsent_bytes < unsent
-            is_silent = still_waits and not is_uploading and not await self.broker.is_blocked()
-            self._silent_seconds = self._silent_seconds + 1 if is_silent else 0
-            if self._silent_seconds >= limit:
-                self._fail(ConnectionLostError(self.hold_up()))
 
     async def _abort_if_the_loop_ends(self) -> None:
         """Drop a blocked connection at exit, or asyncio.run would hang on aiormq's tasks."""

@@ -8,8 +8,8 @@ import asyncio
 import dataclasses
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, cast
 
 from aiormq import Channel
 from aiormq.abc import DeliveredMessage
@@ -29,14 +29,10 @@ from ..observe.monitor import Arrival, Monitor
 from ..observe.redaction import describe_bug
 from ..observe.tracing import trace_context
 from .acks import Acks
+from .large_requests import LargeRequests
 from .pace import Pace
 from .replies import Publisher, UnconfirmedError
 
-# Large requests go to a thread, so that heartbeats, probes and small requests need not wait. There
-# is only one, to bound the memory that parsing takes.
-_large_requests = ThreadPoolExecutor(1, "large-requests")
-
-_T = TypeVar("_T")
 _SESSION_ERRORS = (ConnectionLostError, *TRANSPORT_ERRORS)
 _MAX_PLAUSIBLE_WAIT_SECONDS = 7 * 24 * 60 * 60  # further off, the time is in another unit
 
@@ -53,46 +49,51 @@ class Consumer:
 
     def __post_init__(self) -> None:
         self._handler = Handler.from_settings(self.settings)
+        self._large_requests = LargeRequests(self.pace)
         self._own_queues = (self.settings.queue, self.settings.dead_queue)
         self._message_ids = message_ids()
 
     async def on_delivery(self, message: DeliveredMessage) -> None:
-        delivery, properties = cast(Basic.Deliver, message.delivery), message.header.properties
-        tag = cast(int, delivery.delivery_tag)
+        tag = cast(int, message.delivery_tag)
         self.acks.open(tag, len(message.body))
         try:
-            request = Arrival(
-                message.body,
-                properties.correlation_id or properties.message_id,
-                properties.reply_to,
-                trace_context(properties.headers) if properties.headers else {},
-                delivery.redelivered,
-                time.perf_counter(),
-                _seconds_waited(properties.headers) if properties.headers else None,
-                properties.app_id,
-                properties.user_id,
-                delivery.routing_key,
-            )
-            if tracer := self.monitor.tracer:
-                # The reply carries the request's trace context, so this makes the span its parent.
-                request.span, request.trace_context = tracer.start(request.trace_context)
-            outcome, dead = await self._answer(request, properties)
-            if dead:
-                await self._dead_letter(message, dead)
+            await self.serve(message)
             self.acks.finish(tag)
-            self.monitor.settled(request, outcome, dead)
         except Exception as error:
             self.end_session(error)
+
+    async def serve(self, message: DeliveredMessage) -> None:
+        """Return when the delivery may be acknowledged."""
+        delivery = cast(Basic.Deliver, message.delivery)
+        properties = message.header.properties
+        request = Arrival(
+            message.body,
+            properties.correlation_id or properties.message_id,
+            properties.reply_to,
+            trace_context(properties.headers) if properties.headers else {},
+            delivery.redelivered,
+            time.perf_counter(),
+            _seconds_waited(properties.headers) if properties.headers else None,
+            properties.app_id,
+            properties.user_id,
+            delivery.routing_key,
+        )
+        if tracer := self.monitor.tracer:
+            # The reply carries the request's trace context, so this makes the span its parent.
+            request.span, request.trace_context = tracer.start(request.trace_context)
+        outcome, dead = await self._answer(request, properties)
+        if dead:
+            await self._dead_letter(message, dead)
+        self.monitor.settled(request, outcome, dead)
 
     async def _answer(
         self, request: Arrival, properties: Basic.Properties
     ) -> tuple[Outcome, DeadLetterReason | None]:
         """Reply if possible. Return what was formatted, and any reason for a dead letter."""
-        encoding = properties.content_encoding
-        outcome, seconds = _timed(self._handler.handle_if_quick, request.body, encoding)
+        outcome = self._handler.handle_if_quick(request.body, properties.content_encoding)
+        self.pace.record(time.perf_counter() - request.at, properties.expiration)
         if outcome is None:
-            outcome, seconds = await self._on_the_thread(self._handler, request.body, encoding)
-        self.pace.record(seconds, properties.expiration)
+            outcome = await self._on_the_thread(self._handler, request.body, properties)
         if request.reply_to and not self._may_reply_to(request.reply_to):
             return outcome, "reply_to_refused"
         try:
@@ -103,7 +104,7 @@ class Consumer:
                 await self._reply(request, outcome.body)
             except TooLargeError as error:
                 stricter = dataclasses.replace(self._handler, max_reply_bytes=error.limit)
-                outcome, _ = await self._on_the_thread(stricter, request.body, encoding)
+                outcome = await self._on_the_thread(stricter, request.body, properties)
                 await self._reply(request, outcome.body)
             except QueueNotFoundError:
                 if not self._may_declare(request.reply_to or self.settings.reply_queue):
@@ -131,16 +132,14 @@ class Consumer:
         return self.settings.declare and queue == self.settings.reply_queue
 
     async def _on_the_thread(
-        self, handler: Handler, body: bytes, encoding: str | None
-    ) -> tuple[Outcome, float]:
+        self, handler: Handler, body: bytes, properties: Basic.Properties
+    ) -> Outcome:
         if len(body) > handler.max_request_bytes:
-            return handler.handle(body), 0  # refusing it costs nothing, so skip the thread
+            return handler.handle(body)  # refusing it costs nothing, so skip the thread
         self.monitor.being_formatted += 1
         try:
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(
-                _large_requests, _timed, handler.handle, body, encoding
-            )
+            work = partial(handler.handle, body, properties.content_encoding)
+            return await self._large_requests.run(work, properties.expiration)
         finally:
             self.monitor.being_formatted -= 1
 
@@ -168,11 +167,6 @@ class Consumer:
                 await asyncio.sleep(delay)
             else:
                 return
-
-
-def _timed(work: Callable[..., _T], *arguments: object) -> tuple[_T, float]:
-    began = time.perf_counter()
-    return work(*arguments), time.perf_counter() - began
 
 
 def _seconds_waited(headers: Mapping[str, object]) -> float | None:

@@ -1,12 +1,16 @@
 """Publish replies and dead letters so that no message or queue can hold up the others.
 
 A queue that has lost its quorum can block the whole channel that publishes to it, so each is lent
-a channel of its own. If it goes on confirming nothing, we give up on it. A long wait is not enough
-for that, since the whole broker may be slow: other requests must have been settled meanwhile, or
-have been shut out by a full window.
+a channel of its own. While nothing is confirmed, we try a copy of one reply on other channels: a
+channel whose first publish went to a frozen leader stays blocked for a minute after the election.
+
+If those fare no better, we give up on the queue. A long wait is not enough for that, since the
+whole broker may be slow: other requests must have been settled meanwhile, or have been shut out by
+a full window.
 """
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -16,14 +20,19 @@ from pamqp.commands import Basic
 from ..amqp.connection import BrokerConnection
 from ..amqp.dry_run import DryRun
 from ..amqp.publishing import DIRECT_REPLY_PREFIX, fail_unconfirmed, oldest_unconfirmed, publish
+from ..amqp.tasks import StartTask
 from ..config import Settings
+from ..errors import QueueFullError, QueueNotFoundError
 from .acks import Acks
+from .channel_pool import ChannelPool
 
 # The broker stops reading a whole connection once a blocked channel has been sent about 200 more
 # messages. So this many go to one queue at once, and as many again as their turn comes.
 _PUBLISH_AT_ONCE = 96
 CHECK_SECONDS: Final = 0.25
 _SLOW_SECONDS = 1
+_SECONDS_BETWEEN_TRIALS = 3
+_MAX_TRIALS = 24  # at once for one queue. The broker frees the first channel before they run out
 _STUCK_SECONDS = 30
 
 
@@ -31,18 +40,25 @@ class UnconfirmedError(Exception):
     """The queue confirms nothing, though the broker works."""
 
 
-@dataclass(slots=True)
+class _ChannelReplacedError(Exception):
+    """Another channel reaches the queue, so publish again on that one."""
+
+
+@dataclass(slots=True, repr=False)
 class _Destination:
     """A queue that we have messages in flight to."""
 
     queue: str
     channel: Channel | None  # None until one is opened or given back
+    sample: tuple[str, bytes, Basic.Properties]  # the latest message, to try other channels with
     messages: int = 0
     size: int = 0  # of all those messages, in bytes
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PUBLISH_AT_ONCE))
     oldest_tag: int | None = None  # of the publish that has waited longest for its confirm
     seconds_waited: float = 0
+    trials: int = 0
+    may_be_uploading: bool = False
     is_to_blame: bool = False
     is_stuck: bool = False  # its replies fail at once, until it has confirmed all the earlier ones
 
@@ -52,14 +68,12 @@ class Publisher:
     settings: Settings
     outbound: BrokerConnection
     dry_run: DryRun
-    first_channel: Channel
+    channels: ChannelPool
     acks: Acks
+    start: StartTask
 
     def __post_init__(self) -> None:
         self._by_queue: dict[str, _Destination] = {}
-        self._spare: asyncio.Queue[Channel] = asyncio.Queue()
-        self._spare.put_nowait(self.first_channel)
-        self._left_to_open = self.outbound.max_channels - 2  # less the first and the dry run's
         self._one_dead_letter = asyncio.Lock()
 
     async def send(self, queue: str, body: bytes, properties: Basic.Properties) -> None:
@@ -67,26 +81,28 @@ class Publisher:
             await self.dry_run.check_size(len(body))
         # Direct replies pass through no queue, so all of them can share one channel.
         name = DIRECT_REPLY_PREFIX if queue.startswith(DIRECT_REPLY_PREFIX) else queue
-        if (destination := self._by_queue.get(name)) is None:
-            spare = None if self._spare.empty() else self._spare.get_nowait()
-            destination = self._by_queue[name] = _Destination(name, spare)
-        destination.messages += 1
-        destination.size += len(body)
+        message = (queue, body, properties)
+        if (to := self._by_queue.get(name)) is None:
+            to = self._by_queue[name] = _Destination(name, self.channels.take_spare(), message)
+        to.messages += 1
+        to.size += len(body)
         try:
-            if destination.is_stuck:
-                raise UnconfirmedError
-            channel = destination.channel or await self._channel_for(destination)
-            if destination.messages <= _PUBLISH_AT_ONCE:
-                await publish(channel, queue, body, properties)
-                return
-            async with destination.turns:
-                if destination.is_stuck:
-                    raise UnconfirmedError
-                await publish(channel, queue, body, properties)
+            while not to.is_stuck:
+                to.sample = message
+                try:
+                    if to.channel and to.messages <= _PUBLISH_AT_ONCE:
+                        return await publish(to.channel, *message)
+                    async with to.turns:
+                        channel = await self._channel_for(to)
+                        if not to.is_stuck:
+                            return await publish(channel, *message)
+                except _ChannelReplacedError:
+                    continue
+            raise UnconfirmedError
         finally:
-            destination.messages -= 1
-            destination.size -= len(body)
-            self._forget_if_idle(destination)
+            to.messages -= 1
+            to.size -= len(body)
+            self._forget_if_idle(to)
 
     async def dead_letter(self, body: bytes, properties: Basic.Properties) -> None:
         # Send one at a time. A dead letter keeps the caller's message id, which may repeat, and
@@ -112,14 +128,10 @@ class Publisher:
                 for destination in list(self._by_queue.values()):
                     self._count_wait(destination, self.acks.settled > settled_before)
 
-    async def _channel_for(self, destination: _Destination) -> Channel:
-        """Open a channel or, at the broker's limit, wait until another queue gives one back."""
-        async with destination.opening:
-            if destination.channel is None and self._left_to_open > 0:
-                self._left_to_open -= 1
-                destination.channel = await self.outbound.channel()
-            destination.channel = destination.channel or await self._spare.get()
-            return destination.channel
+    async def _channel_for(self, to: _Destination) -> Channel:
+        async with to.opening:
+            to.channel = to.channel or await self.channels.take()
+            return to.channel
 
     def _sending(self) -> list[_Destination]:
         dead_queue = self.settings.dead_queue
@@ -131,9 +143,12 @@ class Publisher:
         oldest = oldest_unconfirmed(to.channel)
         if oldest is None or oldest != to.oldest_tag:
             to.oldest_tag, to.seconds_waited, to.is_to_blame = oldest, 0, False
-        else:
+        elif not to.may_be_uploading:
             to.seconds_waited += CHECK_SECONDS
             to.is_to_blame |= others_settled or self._shuts_others_out(to.queue)
+            is_trial_due = to.seconds_waited % _SECONDS_BETWEEN_TRIALS == 0
+            if is_trial_due and to.trials < _MAX_TRIALS and self.channels.is_mostly_free():
+                self.start(self._try_another_channel(to, to.channel, oldest))
 
         if to.is_stuck:
             to.is_stuck = oldest is not None and not to.channel.is_closed
@@ -141,6 +156,30 @@ class Publisher:
         elif to.is_to_blame and to.seconds_waited >= _STUCK_SECONDS:
             to.is_stuck = True
             fail_unconfirmed(to.channel, UnconfirmedError)
+
+    async def _try_another_channel(self, to: _Destination, silent: Channel, oldest: int) -> None:
+        async def stays_silent() -> bool:
+            await asyncio.sleep(_SLOW_SECONDS)
+            is_in_use = to.channel is silent and not silent.is_closed
+            return is_in_use and oldest_unconfirmed(silent) == oldest
+
+        to.trials += 1
+        # On a slow link, the broker answers this only once it has read what we sent before.
+        to.may_be_uploading = True
+        spare = await self.channels.take()
+        await spare.basic_qos(prefetch_count=0)
+        to.may_be_uploading = False
+        with suppress(QueueFullError, QueueNotFoundError):
+            if await stays_silent():
+                await publish(spare, *to.sample)
+                if await stays_silent():
+                    to.channel, spare = spare, silent
+                    to.oldest_tag = None
+                    fail_unconfirmed(silent, _ChannelReplacedError)
+        to.trials -= 1
+        while oldest_unconfirmed(spare) is not None and not spare.is_closed:  # noqa: ASYNC110
+            await asyncio.sleep(_SLOW_SECONDS)
+        self.channels.give_back(spare)
 
     def _shuts_others_out(self, queue: str) -> bool:
         """When prefetch is full, no other reply can prove the broker healthy.
@@ -153,7 +192,5 @@ class Publisher:
         if destination.messages or destination.is_stuck:  # no other queue may get a blocked channel
             return
         del self._by_queue[destination.queue]
-        if destination.channel and destination.channel.is_closed:
-            self._left_to_open += 1
-        elif destination.channel:
-            self._spare.put_nowait(destination.channel)
+        if destination.channel:
+            self.channels.give_back(destination.channel)

@@ -14,6 +14,7 @@ from yarl import URL
 from ..amqp.connection import BrokerConnection, address, current_urls, flush_acks, on_close
 from ..amqp.dry_run import DryRun
 from ..amqp.errors import TRANSPORT_ERRORS, translate, translated_errors
+from ..amqp.tasks import cancel_all
 from ..amqp.topology import prepare_queues
 from ..config import Settings
 from ..errors import FormatterError
@@ -21,6 +22,7 @@ from ..observe.logs import log
 from ..observe.monitor import Monitor
 from ..observe.redaction import describe_bug
 from .acks import Acks
+from .channel_pool import ChannelPool
 from .consumer import Consumer
 from .node_watch import NodeWatch
 from .pace import Pace
@@ -33,7 +35,7 @@ class Session:
     def __init__(self, settings: Settings, monitor: Monitor) -> None:
         self._settings = settings
         self._monitor = monitor
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks: set[asyncio.Task[None]] = set()
         self._ended: asyncio.Future[BaseException | None] = asyncio.Future()
         self._stopping = asyncio.Event()
         self.url: URL | None = None  # once connected
@@ -54,8 +56,8 @@ class Session:
                 channel = await inbound.channel(confirms=False)
                 acks = Acks(channel)
                 self._monitor.metrics.in_flight.set_function(acks.__len__)
-                node = NodeWatch(inbound, self._settings.queue)
-                self._start(self._consume(channel, outbound, acks, node))
+                node = NodeWatch(inbound, self._settings.queue, self._start)
+                self._start(self._consume(inbound, channel, outbound, acks, node))
                 self._start(report_obstacles(outbound, acks, node, self._monitor, self._report))
                 self._start(self._acknowledge(channel, acks))
                 try:
@@ -64,23 +66,28 @@ class Session:
                 finally:
                     self._report("reconnecting")
                     self._monitor.metrics.in_flight.set_function(int)
-                    for task in self._tasks:
-                        task.cancel()
-                    await asyncio.wait(self._tasks)
+                    await cancel_all(self._tasks)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         def end_on_failure(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
             cause = translate(None) if task.cancelled() else task.exception()
             if cause and not self._ended.done():
                 self._end(cause)
             elif cause and not isinstance(cause, (FormatterError, *TRANSPORT_ERRORS)):
                 log.error("session.failed", **describe_bug(cause))
 
-        self._tasks.append(asyncio.create_task(work))
-        self._tasks[-1].add_done_callback(end_on_failure)
+        task = asyncio.create_task(work)
+        task.add_done_callback(end_on_failure)
+        self._tasks.add(task)
 
     async def _consume(
-        self, channel: Channel, outbound: BrokerConnection, acks: Acks, node: NodeWatch
+        self,
+        inbound: BrokerConnection,
+        channel: Channel,
+        outbound: BrokerConnection,
+        acks: Acks,
+        node: NodeWatch,
     ) -> None:
         settings = self._settings
         await prepare_queues(channel, settings)
@@ -90,7 +97,8 @@ class Session:
         self._start(keep_probing(dry_run))
 
         replies = await outbound.channel()
-        publisher = Publisher(settings, outbound, dry_run, replies, acks)
+        channels = ChannelPool(outbound, replies)
+        publisher = Publisher(settings, outbound, dry_run, channels, acks, self._start)
         self._start(publisher.watch())
         on_close(channel, self._end)
         on_close(replies, self._end)
@@ -99,13 +107,16 @@ class Session:
             " or a request was held past the broker's consumer timeout"
         )
         channel.on_consumer_cancel_callbacks.add(lambda _: self._end(cancelled))
-        monitor, pace = self._monitor, Pace(settings.prefetch)
+        monitor = self._monitor
+        pace = Pace(settings.prefetch)
         consumer = Consumer(settings, monitor, channel, publisher, acks, pace, self._end)
-        window = Window(settings, monitor, channel, acks, publisher, pace, consumer.on_delivery)
+        window = Window(
+            settings, monitor, inbound, channel, acks, publisher, pace, consumer.on_delivery
+        )
         self.consuming = True
         await window.open()
         self._start(window.adjust())
-        self._start(node.run(window))
+        self._start(node.run(window, consumer.serve))
         self._report(None)
         log.info("worker.ready", broker=address(outbound.url), queue=settings.queue)
 

@@ -20,8 +20,7 @@ from dataclasses import dataclass
 from aiormq import Channel
 from aiormq.abc import ConsumerCallback, DeliveredMessage
 
-from ..amqp.connection import address
-from ..amqp.errors import answered_in_time
+from ..amqp.connection import BrokerConnection
 from ..config import Settings
 from ..observe.monitor import Monitor
 from .acks import Acks
@@ -35,7 +34,7 @@ _MAX_SET_ASIDE = 1000
 # Requests that were delivered fewer times than this can spare a delivery, under a limit of 10.
 _FEW_DELIVERIES = 5
 # The queue goes on delivering to the consumer that we left on a silent node until its own nodes
-# give that one up, which takes 75 s at most by default. So long, ours has the higher priority.
+# give that one up, which takes 75 s at most by default. Until then, our new one outranks it.
 _OUTRANK_SECONDS = 90
 
 
@@ -43,6 +42,7 @@ _OUTRANK_SECONDS = 90
 class Window:
     settings: Settings
     monitor: Monitor
+    inbound: BrokerConnection
     channel: Channel
     acks: Acks
     publisher: Publisher
@@ -65,8 +65,8 @@ class Window:
         await self._take_one_at_a_time()
         while True:
             self.pace.update()
-            is_outdated = self._size > self.pace.places or self._priority != self._due_priority()
-            if is_outdated or self._can_widen():
+            is_too_wide = self._size > self.pace.window_size
+            if is_too_wide or self._priority != self._due_priority() or self._can_widen():
                 await self._replace_consumer()
             await asyncio.sleep(_REFILL_SECONDS if self.publisher.held_up() else CHECK_SECONDS)
 
@@ -116,12 +116,11 @@ class Window:
 
     def _wanted(self) -> int:
         if self._fresh_request_came.is_set():
-            # After the window has narrowed, first work off what the wider one took.
-            return self.pace.places if self.monitor.being_formatted <= self.pace.places else 0
+            return self.pace.window_size
         # Another worker may have left hundreds for a slow reply queue. Double the window to get
         # past those, unless they have come back so often that a crash could be the reason.
         if self._most_deliveries < _FEW_DELIVERIES:
-            return max(1, min(self.publisher.held_up(), self.pace.places))
+            return max(1, min(self.publisher.held_up(), self.pace.window_size))
         return 1
 
     def _due_priority(self) -> int:
@@ -130,21 +129,16 @@ class Window:
     async def _on_early_delivery(self, message: DeliveredMessage) -> None:
         # Only quorum queues count deliveries, and a classic queue's restart marks its whole backlog
         # as redelivered.
-        properties = message.header.properties
-        deliveries = (properties.headers or {}).get("x-delivery-count")
+        deliveries = (message.header.properties.headers or {}).get("x-delivery-count")
         if message.redelivered and isinstance(deliveries, int):
             self._most_deliveries = max(self._most_deliveries, deliveries)
-            await self.on_delivery(message)
-        elif properties.expiration:  # learn the pace before taking more
-            await self.on_delivery(message)
-            self._fresh_request_came.set()
         else:
             self._fresh_request_came.set()
-            await self.on_delivery(message)
+        await self.on_delivery(message)
 
     async def _replace_consumer(self) -> None:
-        queue, node = self.settings.queue, address(self.channel.connection.url)
-        async with self._changing, answered_in_time(queue, node):
+        queue = self.settings.queue
+        async with self._changing, self.inbound.answered_in_time(queue):
             if self._consumer:
                 await self.channel.basic_cancel(self._consumer)
             self._consumer, self._set_aside = None, set(self.acks.open_sizes)
