@@ -7,17 +7,21 @@ import os
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import orjson
 import psutil
 import uvloop
+from pamqp.commands import Basic
 
 from benchmarks.support.tables import header, row
 from harness.broker import running_broker
 from harness.process import FORMATTER, WorkerProcess
+from ibex_formatter.amqp.connection import BrokerConnection
+from ibex_formatter.amqp.publishing import DIRECT_REPLY_TO, PERSISTENT, publish
 from ibex_formatter.client import FormatterClient, ReplyTimeoutError
-from ibex_formatter.config import FormatSettings
+from ibex_formatter.config import BrokerSettings, FormatSettings, load
 from ibex_formatter.handler import Handler
 
 _CALLS_TO_SATURATE = 128  # twice the worker's prefetch
@@ -57,36 +61,51 @@ async def capacity(client: FormatterClient, request: dict[str, Any], cost: float
 
 
 async def overload(
-    client: FormatterClient, request: dict[str, Any], rate: float, timeout: float, seconds: int
+    url: str, request: dict[str, Any], rate: float, timeout: float, options: argparse.Namespace
 ) -> tuple[int, list[int]]:
     """Return the calls made, and the answers in each period and in one more after the last call."""
-    began, sent, answers = time.monotonic(), 0, Counter[int]()
+    seconds, sent, answers = options.seconds, 0, Counter[int]()
 
-    async def call() -> None:
-        try:
-            await client.format(request, timeout=timeout)
-        except ReplyTimeoutError:
-            return
+    async def count_answer(_: object) -> None:
         answers[int(min(time.monotonic() - began, seconds)) // _PERIOD_SECONDS] += 1
 
-    async with asyncio.TaskGroup() as calls:
+    async def call() -> None:
+        with suppress(ReplyTimeoutError):
+            await count_answer(await client.format(request, timeout=timeout))
+
+    async def send_with_no_expiration() -> None:
+        properties = Basic.Properties(reply_to=DIRECT_REPLY_TO, delivery_mode=PERSISTENT)
+        await publish(channel, settings.queue, orjson.dumps(request), properties)
+
+    settings = load(BrokerSettings, amqp_url=url)
+    async with (
+        FormatterClient(url) as client,
+        await BrokerConnection.open(settings.urls, "benchmark") as connection,
+        asyncio.TaskGroup() as calls,
+    ):
+        channel = await connection.channel()
+        await channel.basic_consume(DIRECT_REPLY_TO, count_answer, no_ack=True)
+        began = time.monotonic()
         while (elapsed := time.monotonic() - began) < seconds:
-            for _ in range(sent, sent := int(elapsed * rate) + 1):
-                calls.create_task(call())
+            for number in range(sent, sent := int(elapsed * rate) + 1):
+                expires = number % options.one_expires_in == 0
+                calls.create_task(call() if expires else send_with_no_expiration())
             await asyncio.sleep(0.02)
     return sent, [answers[period] for period in range(seconds // _PERIOD_SECONDS + 1)]
 
 
-async def measure(url: str, worker: WorkerProcess, cost: float, timeout: float, seconds: int):
+async def measure(
+    url: str, worker: WorkerProcess, cost: float, timeout: float, options: argparse.Namespace
+):
     def cpu_seconds() -> float:
         return sum(psutil.Process(worker.process.pid).cpu_times()[:2])
 
-    request = request_costing(cost)
+    request, seconds = request_costing(cost), options.seconds
     async with FormatterClient(url) as client:
         most = await capacity(client, request, cost)
-        formatted, cpu = len(worker.events("request.formatted")), cpu_seconds()
-        began, own_cpu = time.monotonic(), time.process_time()
-        sent, answers = await overload(client, request, 3 * most, timeout, seconds)
+    formatted, cpu = len(worker.events("request.formatted")), cpu_seconds()
+    began, own_cpu = time.monotonic(), time.process_time()
+    sent, answers = await overload(url, request, 3 * most, timeout, options)
     formatted = len(worker.events("request.formatted")) - formatted
     shares = (
         sum(answers[:-1]) / seconds / most,
@@ -115,6 +134,9 @@ def main() -> None:
     parser.add_argument("--costs", type=float, nargs="+", default=[1, 30, 200], metavar="MS")
     parser.add_argument("--timeout", type=float, nargs="+", default=[5, 10], metavar="SECONDS")
     parser.add_argument("--seconds", type=int, default=60, choices=range(10, 601, 10), metavar="N")
+    parser.add_argument(
+        "--one-expires-in", type=int, default=1, metavar="N", help="other callers wait for ever"
+    )
     options = parser.parse_args()
     command = (*part_the_cores(), *FORMATTER, "run")
     gc.disable()  # a pause in the driver would make answers late
@@ -129,5 +151,5 @@ def main() -> None:
                 WorkerProcess({"amqp_url": broker.url}, command) as worker,
             ):
                 worker.wait_for("worker.ready")
-                uvloop.run(measure(broker.url, worker, cost / 1000, timeout, options.seconds))
+                uvloop.run(measure(broker.url, worker, cost / 1000, timeout, options))
             gc.collect()

@@ -20,7 +20,6 @@ from benchmarks.support.contenders import (
     COMMANDS,
     OURS,
     Contender,
-    compare_with_chat_form,
     compare_with_checkout,
     lineup,
     times_ours,
@@ -126,7 +125,6 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="*", choices=WORKLOADS, default=WORKLOADS)
     parser.add_argument("--requests", type=Path, nargs="+", default=[], help="JSON Lines files")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="in place of the peers")
-    parser.add_argument("--chat", action="store_true", help="compare the chat form, not the peers")
     parser.add_argument("--cpu-only", action="store_true", help="skip latency and two workers")
     parser.add_argument("--queue-types", nargs="+", choices=_QUEUE_TYPES, default=_QUEUE_TYPES)
     parser.add_argument("--rounds", type=int, default=12, help="twice as many for latency")
@@ -140,9 +138,6 @@ def main() -> None:
         workloads[file.name] = Workload(list(filter(bytes.strip, file.read_bytes().splitlines())))
     if options.against:
         compare_with_checkout(options.against.resolve())
-    elif options.chat:
-        compare_with_chat_form()
-        options.cpu_only = True
     if not workloads:
         sys.exit("nothing to run: name a workload, or give --requests")
     gc.disable()  # a pause in the driver would count as the worker's latency

@@ -21,7 +21,6 @@ from ibex_formatter.amqp.connection import BrokerConnection
 from ibex_formatter.amqp.topology import prepare_queues, queue_arguments
 
 OURS = "ibex"
-CHAT_FORM = "ibex, chat form"
 COMMANDS = {
     OURS: (*FORMATTER, "run"),
     "aio-pika": (sys.executable, "-m", "benchmarks.support.peers", "obvious"),
@@ -31,21 +30,15 @@ TIME_LIMIT = 120
 _POLL_SECONDS = 0.01
 
 
-def compare_with_chat_form() -> None:
-    """Replace the peers with our own worker, which is sent each request with `options.chat`."""
-    _replace_peers(CHAT_FORM, COMMANDS[OURS])
-
-
 def compare_with_checkout(folder: Path) -> None:
     """Replace the peers with the worker in another checkout of this project."""
-    run = f"import os; os.chdir({str(folder)!r}); import worker.__main__"
-    _replace_peers(folder.name, (sys.executable, "-c", run, "run"))
-
-
-def _replace_peers(name: str, command: tuple[str, ...]) -> None:
+    # Up to 0.4.0, the package was the folder `worker` itself.
+    is_nested = (folder / "worker" / "ibex_formatter").is_dir()
+    root, package = (folder / "worker", "ibex_formatter") if is_nested else (folder, "worker")
+    run = f"import sys; sys.path.insert(0, {str(root)!r}); import {package}.__main__"
     for peer in COMMANDS.keys() - {OURS}:
         del COMMANDS[peer]
-    COMMANDS[name] = command
+    COMMANDS[folder.name] = (sys.executable, "-c", run, "run")
 
 
 def times_ours(values: dict[str, list[float]], name: str) -> list[float]:

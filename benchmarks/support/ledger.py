@@ -1,8 +1,8 @@
 """The chaos run's caller: sends numbered requests, and accounts for every one."""
 
 import asyncio
+import itertools
 import json
-import random
 import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
@@ -14,6 +14,7 @@ from pamqp.commands import Basic
 from ibex_formatter.amqp.connection import BrokerConnection
 from ibex_formatter.amqp.errors import translated_errors
 from ibex_formatter.amqp.publishing import PERSISTENT, publish
+from ibex_formatter.amqp.tasks import spawn
 from ibex_formatter.config import Settings
 from ibex_formatter.errors import FormatterError
 
@@ -21,6 +22,8 @@ from ibex_formatter.errors import FormatterError
 _MAX_UNANSWERED = 1000
 _BATCH = 100
 _SLOW_RUN_SECONDS = 200
+# With no confirm or no reply for this long, it tries the next node, as a real caller would.
+_PATIENCE_SECONDS = 5
 
 
 def request(number: int) -> bytes:
@@ -73,20 +76,27 @@ class Ledger:
         await asyncio.gather(self._connected(self._send), self._connected(self._receive))
 
     async def _connected(self, work: Callable[[Channel], Awaitable[None]]) -> None:
-        urls = self._settings.urls
-        while True:
+        for url in itertools.cycle(self._settings.urls):
             try:
                 with translated_errors():
-                    shuffled = random.sample(urls, len(urls))
-                    async with await BrokerConnection.open(shuffled, "chaos") as connection:
-                        return await work(await connection.channel())
-            except FormatterError:
+                    connection = await BrokerConnection.open([url], "chaos")
+                    try:
+                        async with asyncio.timeout(_PATIENCE_SECONDS):
+                            channel = await connection.channel()
+                        await work(channel)
+                        return
+                    finally:
+                        await connection.close(politely=False)
+            except FormatterError:  # which a timeout is translated into
                 await asyncio.sleep(0.2)
 
     async def _send(self, channel: Channel) -> None:
+        confirmed: set[int] = set()
+
         async def send(number: int) -> None:
             properties = Basic.Properties(correlation_id=str(number), delivery_mode=PERSISTENT)
             await publish(channel, self._settings.queue, request(number), properties)
+            confirmed.add(number)
 
         while self._unsent:
             if self.total - len(self._unsent) - self.settled > _MAX_UNANSWERED:
@@ -95,8 +105,9 @@ class Ledger:
             if self.is_slow:
                 await asyncio.sleep(_SLOW_RUN_SECONDS * _BATCH / self.total)
             batch = [self._unsent.popleft() for _ in range(min(_BATCH, len(self._unsent)))]
-            results = await asyncio.gather(*map(send, batch), return_exceptions=True)
-            if unconfirmed := [n for n, failed in zip(batch, results, strict=True) if failed]:
+            sending = [spawn(send(number)) for number in batch]
+            await asyncio.wait(sending, timeout=_PATIENCE_SECONDS)
+            if unconfirmed := [number for number in batch if number not in confirmed]:
                 self._unsent.extendleft(unconfirmed)
                 self.resent += len(unconfirmed)
                 raise FormatterError
@@ -118,7 +129,13 @@ class Ledger:
                 self.unhealthy.add(name)
             await channel.basic_ack(message.delivery_tag, wait=False)
 
-        await channel.basic_qos(prefetch_count=500)
-        await channel.basic_consume(self._settings.reply_queue, on_reply)
-        await channel.basic_consume(self._settings.dead_queue, on_dead_letter)
-        await channel.closing
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await channel.basic_qos(prefetch_count=500)
+            await channel.basic_consume(self._settings.reply_queue, on_reply)
+            await channel.basic_consume(self._settings.dead_queue, on_dead_letter)
+        began = time.monotonic()
+        while time.monotonic() - max(began, self.last_progress) < _PATIENCE_SECONDS:
+            if channel.is_closed:
+                break
+            await asyncio.sleep(0.1)
+        raise FormatterError

@@ -7,7 +7,7 @@ import time
 
 from pamqp.commands import Basic
 
-from benchmarks.support.contenders import CHAT_FORM, TIME_LIMIT, Contender
+from benchmarks.support.contenders import TIME_LIMIT, Contender
 from benchmarks.support.workloads import Workload
 from ibex_formatter.amqp.publishing import PERSISTENT, publish
 from ibex_formatter.client.reconnecting_rpc import ReconnectingRpc
@@ -21,15 +21,14 @@ _DRIVER_WINDOW = 100
 
 async def throughput(order: list[Contender], workload: Workload, count: int) -> list[Figures]:
     """Fill every queue first, so that the turns are close in time and the driver is idle."""
-    own = {c.name: workload.in_chat_form if c.name == CHAT_FORM else workload for c in order}
     async with asyncio.timeout(TIME_LIMIT):
         for contender in order:
             contender.signal(signal.SIGSTOP)
-            await _fill(contender, own[contender.name], count)
+            await _fill(contender, workload, count)
         alone = {"alone_us": workload.microseconds_alone()}
         figures = [await _drain(contender, count) | alone for contender in order]
         for contender in order:
-            await _check_replies(contender, own[contender.name], count)
+            await _check_replies(contender, workload, count)
     return figures
 
 

@@ -2,12 +2,10 @@
 
 import json
 import random
-import secrets
 import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import orjson
 
@@ -49,13 +47,6 @@ class Workload:
         self._handle = Handler.from_settings(config.load(config.FormatSettings)).handle
         self._expected = [_without_nonce(self._handle(body).body) for body in bodies]
         self.mean_size = sum(map(len, bodies)) // len(bodies)
-
-    @cached_property
-    def in_chat_form(self) -> "Workload":
-        asks = {"nonce": secrets.token_urlsafe(16), "options": {"chat": True}}
-        return Workload(
-            [json.dumps(json.loads(b) | asks, ensure_ascii=False).encode() for b in self._bodies]
-        )
 
     def body(self, number: int) -> bytes:
         return self._bodies[number % len(self._bodies)]
