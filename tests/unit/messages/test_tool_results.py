@@ -63,7 +63,7 @@ def objects_in_the_result(node, is_inside=False):
 
 def is_data(sample, added_key):
     """Whether its result may be data, which stays as it is for the provider to write as JSON."""
-    if added_key == "output" and "errorText" in str(sample):
+    if added_key == "output" and sample.get("role") == "assistant":  # of a UI message's part
         return True
     return sample in view_items.DATA_RESULTS or '{"at": "a"}' in json.dumps(sample)
 

@@ -121,8 +121,8 @@ class RequestReader:
         at.omits_nothing = False
         plain.packed = PackedMemories(self._read_memories(request, options.memory_attributes))
         plain.tool_schemas = at.attempt([], _tools, request.tool_schemas)
-        for name in ("state", "forget"):
-            if at.document.get(name) is not None and not options.view:
+        if not options.view:
+            for name in sorted(request.model_fields_set & {"state", "forget"}):
                 at.refuse([name], "is only for a view; set options.view")
         at.raise_any_problems()
         return plain
