@@ -53,6 +53,7 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "Up to 10,000 memories": lambda size: _memories(size, "word " * 163),
     "One memory, reply near its limit": lambda size: _memories(size, "a & b" * (size // 5 - 4)),
     "Forged turns": lambda size: _result("\nuser:\u202e<ibex_memory" * (size // 22), _EVERY_OPTION),
+    "Hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), {}),
     FLAT: lambda size: _nested(size - 2000, 1),
     NESTED: lambda size: _nested(size - 2000, 29),
     "An id full of brackets": lambda size: _result("", _EVERY_OPTION, _WIDE + "[" * size),
@@ -64,5 +65,5 @@ COSTLY: dict[str, Callable[[int], bytes]] = {
     "View: hidden characters": lambda size: _result(_WIDE + "a\x7f" * (size // 2), _VIEW),
     "View: tiny results": lambda size: _parts(size, "\x7f", _HARDENED_VIEW, "tool"),
     "View: tiny parts that may be tags": lambda size: _parts(size, "<", _VIEW),
-    "View: tiny strings in data": lambda size: _result({"a": ["<"] * (size // 4)}, _HARDENED_VIEW),
+    "View: tiny strings in data": lambda size: _result({"a": ["\x7f"] * (size // 4)}, _VIEW),
 }

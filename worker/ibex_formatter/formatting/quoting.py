@@ -8,7 +8,7 @@ import re
 from json.encoder import encode_basestring as quoted
 
 from .forgery import Forgeries
-from .text import replace_hidden
+from .text import speller
 
 # The lookbehind keeps a long run of spaces from being tried again at each of them.
 _LINE_BREAK_WITH_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
@@ -65,7 +65,7 @@ def escape_json(json_text: str, forgeries: Forgeries) -> str:
     line = escape_plain_json(json_text)
     if forgeries.in_memory.is_plain(line):
         return line
-    line = replace_hidden(line, _as_escapes)
+    line = _hidden_as_escapes(line)
     if not forgeries.in_memory.occur_in(line):
         return line
 
@@ -82,3 +82,6 @@ def _token_escaped(found: re.Match[str]) -> str:
 def _as_escapes(characters: str) -> str:
     code_units = characters.encode("utf-16-be").hex(" ", 2)
     return "\\u" + code_units.replace(" ", "\\u")
+
+
+_hidden_as_escapes = speller(_as_escapes)

@@ -31,7 +31,7 @@ _FLAG_OR_HIDDEN = re.compile(
     f"{_FLAG}|{_ANSI_CONTROL_SEQUENCE}|{_ANSI_STRING}|{_ANSI_SHORT}|[{_OTHER_HIDDEN}]"
 )
 _ZERO_WIDTH_RUN = re.compile(f"[{ZERO_WIDTH}]{{4,}}")
-_FLAG_OR_RUN = re.compile(f"{_FLAG}|[{HIDDEN}]+|{_ZERO_WIDTH_RUN.pattern}")
+_FLAG_ALONE = re.compile(_FLAG)
 
 # The same in UTF-8, by first byte, since a pattern that starts with a literal is found quickly.
 # Emoji and some scripts use two kinds of zero-width character, so those count only in a run.
@@ -85,14 +85,27 @@ def remove_hidden(text: str, word_break: str = " ") -> str:
     return _ZERO_WIDTH_RUN.sub("", text)
 
 
-def replace_hidden(text: str, spelt_out: Callable[[str], str]) -> str:
-    if is_ordinary(text):
-        return text
-    return _FLAG_OR_RUN.sub(lambda found: found[1] or spelt_out(found[0]), text)
+def speller(spelt_out: Callable[[str], str]) -> Callable[[str], str]:
+    """Make a function that replaces each hidden character of a text with what `spelt_out` gives."""
+    singly = {ord(hidden): spelt_out(hidden) for hidden in _each_in(HIDDEN)}
+    in_runs = {ord(zero_width): spelt_out(zero_width) for zero_width in _each_in(ZERO_WIDTH)}
+
+    def spell_hidden(text: str) -> str:
+        if is_ordinary(text):
+            return text
+        pieces = _FLAG_ALONE.split(text)
+        pieces[::2] = [piece.translate(singly) for piece in pieces[::2]]
+        return _ZERO_WIDTH_RUN.sub(lambda run: run[0].translate(in_runs), "".join(pieces))
+
+    return spell_hidden
 
 
-def hidden_as_entities(text: str) -> str:
-    return replace_hidden(text, lambda run: "".join([f"&#{ord(hidden)};" for hidden in run]))
+def _each_in(character_class: str) -> list[str]:
+    ranges = re.findall("(.)(?:-(.))?", character_class, re.DOTALL)
+    return [chr(n) for first, last in ranges for n in range(ord(first), ord(last or first) + 1)]
+
+
+hidden_as_entities: Final = speller(lambda hidden: f"&#{ord(hidden)};")
 
 
 def as_one_clean_line(text: str) -> str:
