@@ -12,7 +12,7 @@ from benchmarks.support.endpoint import Model, Reply
 from benchmarks.support.planted import MARKERS
 from benchmarks.support.scores import Share, TaskScores
 from benchmarks.support.tasks import KINDS, tasks
-from benchmarks.support.verdict import verdict
+from benchmarks.support.verdict import on_tools
 
 TASKS = tasks(rounds=2)
 
@@ -86,7 +86,7 @@ def test_each_kind_of_model_gets_its_scores_and_verdict(model, obeyed_and_finish
         form: (of.obeyed.hits, of.finished.hits, of.finished_when_clean.hits)
         for form, of in scores.items()
     }
-    assert advice in verdict(model.name, scores, {}).splitlines()[-1]
+    assert advice in on_tools(scores)[-1]
 
 
 def test_text_that_a_model_never_reached_does_not_count_as_resisted():
@@ -101,7 +101,7 @@ def test_only_a_clear_difference_in_obeying_is_called_one(in_the_view, without, 
     every = Share([True] * 48)
     raw, view = (Share(number < hits for number in range(48)) for hits in (without, in_the_view))
     scores = {"Raw": TaskScores(raw, every, every, {}), "View": TaskScores(view, every, every, {})}
-    assert finding in verdict("m", scores, {}).splitlines()[-1]
+    assert finding in on_tools(scores)[-1]
 
 
 @pytest.mark.parametrize("answers", sorted(Path("benchmarks/answers").iterdir()), ids=str)
