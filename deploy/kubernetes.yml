@@ -23,7 +23,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: ibex-context-formatter:0.4.0 # build it from the Dockerfile, and push it
+          image: ibex-context-formatter:0.5.0 # build it from the Dockerfile, and push it
           env:
             # A file, so that a rotated password needs no restart.
             - {name: IBEX_CONTEXT_FORMATTER_AMQP_URL_FILE, value: /secrets/amqp-url}

@@ -43,7 +43,7 @@ def test_passages_are_written_in_a_turn_and_in_a_result(part):
     "part",
     [
         {"type": "document", "source": PDF},
-        {"type": "document", "source": "a string, which release 1 accepted too"},
+        {"type": "document", "source": "a string in place of an object"},
         {"type": "compaction", "content": None},
         {"type": "redacted_thinking", "data": "AAAA"},
         {"type": "server_tool_use"},
