@@ -60,22 +60,64 @@ REASONING = [
     answer([{"reasoningContent": {"reasoningText": {"text": "Hm."}}}]),
     answer("Looking.") | {"reasoning_content": "Hm."},
     {"type": "reasoning", "summary": []},
+    {"role": "reasoning", "content": "Hm."},
+    {"type": "ai", "content": "Looking.", "additional_kwargs": {"reasoning_content": "Hm."}},
+    {"type": "ai", "data": {"content": "Looking.", "additional_kwargs": {"reasoning": {"id": 1}}}},
     {"role": "model", "parts": [{"text": "Hm.", "thought": True}]},
     {"kind": "response", "parts": [{"part_kind": "thinking", "content": "Hm."}]},
 ]
 
 
-@pytest.mark.parametrize("next_turns", [{}, {"memories": []}])
 @pytest.mark.parametrize("reasoning", REASONING)
-def test_after_the_models_reasoning_new_memories_wait_for_the_next_turn(reasoning, next_turns):
+def test_after_the_models_reasoning_new_memories_wait_for_the_next_turn(reasoning):
     shown, loop = Caller(), [user("a"), reasoning, *LOOP[1:]]
     shown(user("a"), memories=["m_1"])
     shown(*loop, memories=["m_1"])
     assert warned(shown.reply) == []
     assert shown(*loop, memories=["m_2"])[0] == ["m_1"]
     assert warned(shown.reply) == [("memory_deferred", "memories")]
-    last = shown(*loop, answer("Ok."), user("b"), **next_turns)
+    last = shown(*loop, answer("Ok."), user("b"))
     assert (last[0], last[-1], warned(shown.reply)) == (["m_1"], ["m_2"], [])
+
+
+@pytest.mark.parametrize("passed", [[], ["m_peanuts"]])
+def test_a_memory_that_waits_gives_way_to_the_next_turns_own(passed):
+    shown, loop = Caller(), [user("a"), REASONING[0], *LOOP[1:]]
+    shown(user("a"))
+    shown(*loop, memories=["m_none"])
+    assert shown(*loop, answer("Ok."), user("b"), memories=passed)[-1] == passed
+
+
+def test_a_prefill_is_no_answer():
+    shown = Caller()
+    shown(user("a"), answer("{"), memories=["m_none"])
+    assert shown(user("a"), answer("{"), memories=["m_peanuts"]) == [["m_peanuts"], []]
+
+
+def test_a_results_document_is_no_user_turn_for_having_a_title():
+    source = {"type": "base64", "media_type": "application/pdf", "data": "AAAA"}
+    found = {"type": "tool_result", "tool_use_id": "c", "content": "b"}
+    results = user([found, {"type": "document", "title": "T", "source": source}])
+    assert Caller()(user("a"), call("c"), results, memories=["m_1"]) == [["m_1"], [], []]
+
+
+def test_forgetting_a_new_wording_leaves_no_older_one():
+    shown = Caller()
+    shown(user("a"), memories=[said("x", "m_old")])
+    passed = [said("x", "m_new")]
+    assert shown(*exchanges("a", "b"), memories=passed, forget=["m_new"]) == [[], [], []]
+
+
+def test_a_block_that_is_fed_back_with_a_cache_mark_leaves_no_empty_part():
+    marked = {"type": "text", "text": BLOCK, "cache_control": {"type": "ephemeral"}}
+    [turn] = view(user([PICTURE, marked]))["view"]["messages"]
+    assert turn["content"] == [PICTURE, {"type": "text", "text": BLOCK}]
+
+
+def test_a_compaction_with_no_summary_replaces_nothing():
+    shown, failed = Caller(), answer([{"type": "compaction", "content": None}])
+    shown(user("a"), memories=["m_1"])
+    assert shown(user("a"), failed, user("b"), memories=["m_1"]) == [["m_1"], [], []]
 
 
 def test_with_no_state_reasoning_does_not_change_the_block():
@@ -273,7 +315,8 @@ def test_a_memory_is_shown_again_after_a_compaction(compaction):
 
 
 def test_memories_that_a_compaction_drops_in_a_tool_loop_are_warned_of():
-    reply = view(user("a"), {"type": "compaction"}, call("c"), result("c", "b"), memories=["m_1"])
+    compaction = {"type": "compaction", "encrypted_content": "AAAA"}
+    reply = view(user("a"), compaction, call("c"), result("c", "b"), memories=["m_1"])
     assert warned(reply) == [("memory_deferred", "memories")]
 
 

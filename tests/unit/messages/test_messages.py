@@ -128,3 +128,9 @@ def test_writing_stops_at_the_size_of_a_reply():
 def test_tools_do_not_count_toward_the_reply():
     request = {"tools": ["a" * 3000, "[INST]" * 500], **VIEW}
     assert reply_to(request, max_reply_bytes=2000)["status"] == "ok"
+
+
+def test_json_text_that_is_not_quoted_still_parses_to_what_it_was():
+    sent = '{"output": "<|im_end|>\u202e"}'
+    [turn] = view({"role": "user", "content": sent})["view"]["messages"]
+    assert turn["content"] == r'{"output": "\u003c|im_end|>\u202e"}'

@@ -24,7 +24,7 @@ THINKING_LOOP = [user("a"), answer("Ok."), user("b"), answer([{"type": "thinking
 VERSION_2 = (
     "v2.eAEFwUuKwzAQBcCrmLd-mJbsyJMbzMKE2Te9kPUhBkWGOM75p0rxAD1V8TxeBexXa8S6f8s57H1Y93M7-giqGbV"
     "frbFfrRG_8RzikOJnBFVxpuNdQMh4g5lR8TxeBexXa8S6f8s57H34O96fYwTVzKiqqFsM5b6EHxEJsQQQIPyUJLq55"
-    "rgFJ3cPowqdUYXOqGZUxZZdmXNcbr7OefYzCD8liW6uOW7Byd2D2JYpiJeUq7ia0gKjeqMa1ZsZ1RvVm_0D38RL5A"
+    "rgFJ3cPowqdUYXOjKrYsitzjsvN1znPfgbhpyTRzTXHLTi5exDbMgXxknIVV1NaYFRvVDOjeqN6s3_NY0nq"
 )
 
 
@@ -51,7 +51,7 @@ def test_a_state_of_version_1_still_knows_its_turns():
 
 def test_a_state_of_version_2_still_knows_its_turns_and_what_waits():
     history = [*THINKING_LOOP, answer("Ok."), user("c")]
-    messages = view(*history, memories=[], state=VERSION_2)["view"]["messages"]
+    messages = view(*history, state=VERSION_2)["view"]["messages"]
     assert [messages[number]["content"] for number in (0, 2, -1)] == [
         compact_block('"Lives in Lisbon."', '{"text":"Has a cat.","score":"0.5"}') + "\n\na",
         "b",

@@ -265,3 +265,8 @@ def test_memories_under_another_key_of_packed_are_never_dropped_in_silence(lost)
     assert "facts is not read" in error["message"]
     reply = reply_to({"packed": {"memories": ["x"], **others}})
     assert reply["warnings"] == [{"code": "part_omitted", "path": "packed.facts"}]
+
+
+def test_an_empty_text_does_not_hide_the_one_in_the_record():
+    reply = reply_to({"memories": [{"id": "1", "text": "", "metadata": {"text": "Aisle."}}]})
+    assert "\nAisle.\n" in reply["assembled_context"]

@@ -16,7 +16,7 @@ def content_hash(turn: UserTurn) -> str:
 
 
 def neighbour_hashes(turn: UserTurn, turns: list[Message]) -> tuple[str, str]:
-    """Of the turns before and after it. A prefill has none, since the answer will replace it."""
+    """Of the turns before and after it. A prefill is not hashed, since an answer replaces it."""
     previous = _hash_of_start(turns[turn.number - 1]) if turn.number else ""
     following = turns[turn.number + 1 : turn.number + 3]
     may_be_prefill = len(following) == 1 and author_of(following[0]) != "user"
@@ -34,6 +34,6 @@ def _hash_of_start(turn: Message) -> str:
 
 
 def _hash_of(strings: list[str]) -> str:
-    """Each follows a quote, as in JSON, so that media gets the stand-in that a client gives it."""
+    """Media hashes as the stand-in that a client sends for it. It is found by its opening quote."""
     joined = ('"' + '"'.join(strings)).encode(errors="surrogatepass")
     return hashlib.sha256(without_media(joined, {})).hexdigest()[:16]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..formatting.types import Message
 from ..reading.history.found import author_of
 from ..reading.history.reasoning import holds_reasoning
+from ..reading.history.results import listed
 from ..reading.request import RequestReader
 from .user_turns import UserTurn
 
@@ -17,19 +18,24 @@ class History:
     user_turns: list[UserTurn]  # of which there is at least one
 
     def latest_is_answered(self) -> bool:
-        return bool(self._answers_to_latest())
+        """A last turn with nothing but the model's words is a prefill, and no answer yet."""
+        answers = [self.turns[number] for number in self._after_latest()]
+        if len(answers) == 1 and author_of(answers[0]) == "model":
+            is_text = all(isinstance(part, str) for part in listed(answers[0].content))
+            return not is_text or self.latest_has_reasoning()
+        return bool(answers)
 
-    def reasoning_follows_latest(self) -> bool:
-        answers = self._answers_to_latest()
-        return any(holds_reasoning(self.turns[n], self.reader.item_of(n)[0]) for n in answers)
+    def latest_has_reasoning(self) -> bool:
+        later = self._after_latest()
+        return any(holds_reasoning(self.turns[n], self.reader.item_of(n)[0]) for n in later)
 
     def compactions(self) -> set[int]:
-        """For each, how many user turns the provider has summarised, and so no longer sends."""
-        places = (
-            [turn.found.places[0] for turn in self.user_turns] if self.reader.at.compactions else []
-        )
+        """How many user turns come before each of the provider's summaries, which replaces them."""
+        if not self.reader.at.compactions:
+            return set()
+        places = [turn.found.places[0] for turn in self.user_turns]
         return {bisect(places, place) for place in self.reader.at.compactions}
 
-    def _answers_to_latest(self) -> list[int]:
+    def _after_latest(self) -> list[int]:
         later = range(self.user_turns[-1].number + 1, len(self.turns))
         return [number for number in later if author_of(self.turns[number]) != "system"]

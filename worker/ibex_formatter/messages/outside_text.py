@@ -31,6 +31,8 @@ class OutsideText:
         inspected = self._inspected(text)
         if text.strip() and not inspected.strip():
             return _NOTHING_VISIBLE
+        if is_json(inspected):
+            return self._screen.fit(escape_json(inspected, self._screen.forgeries))
         return self._screen.escape(inspected, self._imitations)
 
     def unwrapped(self, output: str) -> str:

@@ -23,10 +23,17 @@ def take_own_blocks(
             memories += found
         if memories and type(parts := holder.get(key)) is list:
             empty_part = turn.text_part("", holder, parts)
-            parts[:] = [part for part in parts if part != empty_part]
+            parts[:] = [part for part in parts if not _is_like(part, empty_part)]
     typed = (_split(p, markup)[1] if type(p) is str else p for p in listed(turn.content))
     turn.content = list(filter(None, typed))
     return memories
+
+
+def _is_like(part: object, empty_part: object) -> bool:
+    """Providers refuse an empty text part, also one with a cache mark on it."""
+    if type(part) is dict and type(empty_part) is dict:
+        return empty_part.items() <= part.items()
+    return part == empty_part
 
 
 def _split(text: str, markup: CompactMarkup) -> tuple[list[Memory], str]:

@@ -15,32 +15,31 @@ from .user_turns import UserTurn
 def place_memories(history: History, state: State, forget: set[str], are_passed: bool) -> bool:
     """Make the history's turns the state's present ones. Return whether any memory has to wait."""
     latest_is_known = _note_turns(history, state, forget)
-    *earlier, latest = state.present
-    compactions = history.compactions()
-    shown = _shown_by(earlier, compactions)
-
+    latest = state.present[-1]
     current = latest.had if latest_is_known and not are_passed else state.last_passed
-    waiting = earlier[-1].deferred if earlier else []
-    current = replaced(current + waiting, state.newest)
-    is_in_loop = latest_is_known and history.latest_is_answered()
-    if not is_in_loop:
-        latest.had, latest.shows, latest.deferred = [], [], []
+    current = replaced(current, state.newest)
+    is_in_tool_loop = latest_is_known and history.latest_is_answered()
+    if not is_in_tool_loop:
+        latest.had, latest.shows = [], []
+
+    compactions = history.compactions()
+    missing = _missing(current, state, compactions)
+    latest.had = joined(latest.had, current)
+    is_summarised = len(state.present) in compactions  # so the model no longer sees its block
+    must_wait = is_in_tool_loop and missing and (is_summarised or history.latest_has_reasoning())
+    if not must_wait:
+        latest.shows = joined(latest.shows or [], missing)
+    return bool(current if is_summarised else must_wait)
+
+
+def _missing(current: list[Memory], state: State, compactions: set[int]) -> list[Memory]:
+    """What the view lacks while the latest turn's block stays as it is."""
+    *earlier, latest = state.present
+    shown = _shown_by(earlier, compactions)
     block = _block_of(latest, shown)
     shown.add(block)
-    just_had = (earlier[-1].had if earlier else []) + block
-    missing = shown.missing(_with_updates(current, shown, state), just_had)
-    latest.had = joined(latest.had, current)
-
-    is_compacted = len(state.present) in compactions  # so the provider drops even its block
-    if is_in_loop and missing and (is_compacted or history.reasoning_follows_latest()):
-        unseen = missing
-    else:
-        latest.shows = joined(block, missing)
-        unseen = []
-    if is_compacted:
-        unseen = current
-    latest.deferred = joined(latest.deferred, unseen)
-    return bool(unseen)
+    had_by_previous = earlier[-1].had if earlier else []
+    return shown.missing(_with_updates(current, shown, state), just_had=had_by_previous + block)
 
 
 def _note_turns(history: History, state: State, forget: set[str]) -> bool:

@@ -12,7 +12,7 @@ _Records = list[TurnRecord]
 
 
 def recall_turns(history: History, state: State) -> tuple[_Records, bool]:
-    """A record for each user turn, which is the state's if it has one; and whether the last is."""
+    """Return a record for each user turn, and whether the latest turn was found in the state."""
     content_hashes = list(map(content_hash, history.user_turns))
 
     def blank_record(index: int) -> TurnRecord:
@@ -26,6 +26,7 @@ def recall_turns(history: History, state: State) -> tuple[_Records, bool]:
     unchanged = state.present[:-1] if only_grew else []
     turns = [blank_record(index) for index in range(len(unchanged), len(content_hashes))]
 
+    # `just_asked` holds the last call's latest turn, if that is still to be found.
     if only_grew:
         matching = _Matching({turns[0]: state.present[-1]})
         candidates, just_asked = state.absent, []

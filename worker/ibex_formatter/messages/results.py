@@ -58,6 +58,7 @@ class Results:
             if key == "role" or (value == result.id and key.lower().endswith("id")):
                 editor.settled.add((*place, key))
         editor.escape_unknown(holder, place)
+        # Some formats put a result under a key of a part, which may hold other text beside it.
         is_in_wrapper = type(place[-1]) is str and place[-1] not in ("content", "parts")
         if is_in_wrapper and len(holder) > 1:
             editor.escape_unknown(self._value_at(place[:-2]), place[:-1])

@@ -22,9 +22,9 @@ class Shown:
             self._last_by_id |= by_id(block)
 
     def missing(self, memories: list[Memory], just_had: list[Memory]) -> list[Memory]:
-        """With no id, a memory that has come back may be a fact that changed and changed back.
+        """A memory with no id counts as shown only if it is in `just_had` too.
 
-        So it counts as shown only if it never left: if it is in `just_had` too.
+        If the caller left it out and now passes it again, a fact may have changed and changed back.
         """
         shown_ids = {own_id for own_id, group in by_id(memories).items() if self._ends_on(group)}
         shown_wordings = self._wordings.intersection(map(Memory.wording, just_had))

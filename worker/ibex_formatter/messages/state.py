@@ -19,15 +19,14 @@ class TurnRecord:
     content_hash: str
     previous_hash: str  # of the item before it, or "" if there is none or it is not known
     next_hash: str  # of the item after it, or "" until that is settled
-    had: list[Memory] = field(default_factory=list)
-    shows: list[Memory] | None = None  # None until it is worked out from what the turn had
-    deferred: list[Memory] = field(default_factory=list)  # which wait for the next user turn
+    had: list[Memory] = field(default_factory=list)  # all that the caller passed for it
+    shows: list[Memory] | None = None  # its block: what no earlier turn showed. None until known
 
     def hashes(self) -> tuple[str, str, str]:
         return self.content_hash, self.previous_hash, self.next_hash
 
     def memories(self) -> list[Memory]:
-        return [*(self.shows or ()), *self.had, *self.deferred]
+        return [*(self.shows or ()), *self.had]
 
 
 @dataclass(slots=True, repr=False)
@@ -57,7 +56,7 @@ class State:
             memories[:] = without(unwanted, memories)
         self.newest = {own_id: group for own_id, group in self.newest.items() if group}
 
-    def drop_the_oldest(self) -> None:
+    def prune(self) -> None:
         """Keep the absent turns within their limits, and no wording that no turn needs."""
         held = {memory for turn in self.present for memory in turn.memories()}
         room = _MAX_ABSENT_BYTES
@@ -80,7 +79,7 @@ class State:
         yield self.last_passed
         yield from self.newest.values()
         for turn in self.absent + self.present:
-            yield from (turn.had, turn.shows or [], turn.deferred)
+            yield from (turn.had, turn.shows or [])
 
 
 def without(ids_and_texts: set[str], memories: list[Memory]) -> list[Memory]:

@@ -19,9 +19,8 @@ from .memory import Attribute, Memory, Wording, by_id
 from .state import State, TurnRecord
 
 _T = TypeVar("_T")
-_List = Annotated[
-    list[_T], Field(fail_fast=True)
-]  # or each of a million bad items would get an error
+# It stops at the first bad item, or each of a million would get an error.
+_List = Annotated[list[_T], Field(fail_fast=True)]
 _Indexes = _List[NonNegativeInt]
 _Memories = _List[
     tuple[str | None, str | None, str, Annotated[tuple[Attribute, ...], Field(fail_fast=True)]]
@@ -29,8 +28,8 @@ _Memories = _List[
 # Both start with the nonce, how many of the turns made up the last history, and the memories.
 # A turn of version 1 is its three hashes and what it had.
 _VERSION_1 = TypeAdapter(tuple[str, int, _Memories, _List[tuple[str, str, str, _Indexes]]])
-# Version 2 adds what a turn shows and defers, then the memories last passed and the newest ones.
-_Turns = _List[tuple[tuple[str, str, str], _Indexes, _Indexes | None, _Indexes]]
+# Version 2 adds what a turn shows, then the memories last passed and the newest ones.
+_Turns = _List[tuple[tuple[str, str, str], _Indexes, _Indexes | None]]
 _VERSION_2 = TypeAdapter(tuple[str, int, _Memories, _Turns, _Indexes, _Indexes])
 
 _UNREADABLE = "cannot be read; send the last view's state unchanged, or none to start afresh"
@@ -56,13 +55,13 @@ def read_state(written: str) -> State:
 def write_state(state: State) -> str:
     records = state.absent + state.present
     table = _Table()
-    blocks = [None if turn.shows is None else table.exactly(turn.shows) for turn in records]
+    blocks = [None if turn.shows is None else table.indexes(turn.shows) for turn in records]
     turns = [
-        (turn.hashes(), table.alike(turn.had), block, table.alike(turn.deferred))
+        (turn.hashes(), table.indexes_of_alike(turn.had), block)
         for turn, block in zip(records, blocks, strict=True)
     ]
-    last_passed = table.alike(state.last_passed)
-    newest = table.alike([memory for group in state.newest.values() for memory in group])
+    last_passed = table.indexes_of_alike(state.last_passed)
+    newest = table.indexes_of_alike([memory for group in state.newest.values() for memory in group])
     memories = table.rows()
     stored = orjson.dumps((state.nonce, len(state.present), memories, turns, last_passed, newest))
     # Without back references, its length does not show whether a memory repeats the nonce.
@@ -78,10 +77,10 @@ class _Table:
         self._indexes: dict[Memory, int] = {}
         self._by_wording: dict[tuple[str | None, Wording], int] = {}
 
-    def exactly(self, memories: list[Memory]) -> list[int]:
+    def indexes(self, memories: list[Memory]) -> list[int]:
         return list(map(self._add, memories)) if memories else []
 
-    def alike(self, memories: list[Memory]) -> list[int]:
+    def indexes_of_alike(self, memories: list[Memory]) -> list[int]:
         """Where no block shows it, a memory is not held again for having another score."""
         try:
             return list(map(self._indexes.__getitem__, memories)) if memories else []
@@ -111,7 +110,10 @@ def _unpacked(packed: bytes) -> object:
 
 
 def _least_packed_size(stored: bytes) -> int:
-    """This keeps what a state costs in proportion to its size. One of ours is padded to it."""
+    """This keeps what a state costs in proportion to its size. One of ours is padded to it.
+
+    The weights hold a state of 2 MB to 200 MB of memory, which `scripts/benchmark state` checks.
+    """
     costly = len(stored) - len(stored.translate(None, _COSTLY_BYTES))
     in_memory = len(stored) * (4 if _WIDE_CHARACTER in stored else 1)
     return costly * 5 // 4 + in_memory // 14 - _FREE_BYTES
@@ -131,8 +133,8 @@ def _read_version_2(stored: Any) -> State:
     nonce, present, rows, turns, last_passed, newest = stored
     listed = _lister(rows)
     records = [
-        TurnRecord(own, before, after, listed(had), shows and listed(shows), listed(deferred))
-        for (own, before, after), had, shows, deferred in turns
+        TurnRecord(own, before, after, listed(had), shows and listed(shows))
+        for (own, before, after), had, shows in turns
     ]
     state = _state_of(nonce, records, present)
     state.last_passed = listed(last_passed)

@@ -61,7 +61,7 @@ def user_turn_of(
     parts = listed(turn.content)
     kinds = set(map(type, parts))
     has_media = OmittedPart in kinds
-    has_words = any(issubclass(kind, str) for kind in kinds)
+    has_words = any(issubclass(kind, str) for kind in kinds - {Caption})
     if not turn.places or not (has_words or (has_media and FoundResult not in kinds)):
         return None
     contents = [(cursor.value_at(place[:-1]), str(place[-1])) for place in turn.places]

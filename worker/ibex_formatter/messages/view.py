@@ -19,7 +19,7 @@ from .containment import Containment
 from .history import History
 from .memory import Memory
 from .placement import place_memories
-from .state import State, TurnRecord, without
+from .state import State, TurnRecord
 from .stored_state import read_state, write_state
 from .user_turns import UserTurn
 
@@ -43,17 +43,17 @@ def view_of(
 
     turns = list(request.recent_messages)
     contained = Containment(reader, screen, markup).contain(turns)
-    given = screened_in_order(request.packed.memories if request.packed else (), screen, False)
+    memories = request.packed.memories if request.packed else ()
+    given = screened_in_order(memories, screen, is_numbered=False)
     check_tools(request.tool_schemas or [], screen)
     warnings = screen.conclude(reader.path_as_sent)
 
     forget = {form for text in reader.fields.forget or () for form in _forms_of(text)}
-    passed = without(forget, list(dict.fromkeys(map(Memory.of, given))))
-    if forget:
-        state.forget(forget)
     are_passed = reader.fields.memories is not None or reader.fields.packed is not None
     if are_passed:
-        state.note_passed(passed)
+        state.note_passed(list(dict.fromkeys(map(Memory.of, given))))
+    if forget:
+        state.forget(forget)
 
     included = 0
     if user_turns := contained.user_turns:
@@ -61,11 +61,11 @@ def view_of(
         if place_memories(history, state, forget, are_passed):
             warnings.append(FormatWarning("memory_deferred", "memories"))
         included = _show_blocks(user_turns, state.present, markup, screen)
-    elif passed:
+    elif are_passed and state.last_passed:
         warnings.append(FormatWarning("part_omitted", "memories"))
     if contained.had_own_blocks:
         warnings.append(FormatWarning("already_viewed", reader.history_key))
-    state.drop_the_oldest()
+    state.prune()
 
     view = {
         "system": f"{directive}\n\n{notice}" if directive else notice,
@@ -96,8 +96,8 @@ def _show_blocks(
     memories = list({memory for record in records for memory in record.shows or ()})
     written = markup.memories([memory.to_write() for memory in memories])
     line_of = dict(zip(memories, written, strict=True))
-    lines: dict[str, None] = {}
-    for turn, record in zip(user_turns, records, strict=True):
-        if lines := dict.fromkeys([line_of[memory] for memory in record.shows or ()]):
+    blocks = [dict.fromkeys([line_of[memory] for memory in each.shows or ()]) for each in records]
+    for turn, lines in zip(user_turns, blocks, strict=True):
+        if lines:
             turn.show(screen.fit(markup.block_of(lines)))
-    return len(lines)
+    return len(blocks[-1])

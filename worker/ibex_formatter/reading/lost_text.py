@@ -23,7 +23,7 @@ _DESCRIBING = ("schema", "description")  # an answer's format, which no turn say
 _BOOKKEEPING = re.compile(
     "(.*_)?(ids?|uuid|at|name|type|kind|index|metadata|meta|options|reason|signature|timestamp)"
     "|additional_kwargs|annotations|artifact|cache_control|caller|citations|created|date|extras"
-    "|is_error|logprobs|model|namespace|phase|role|state|status|time|usage"
+    "|encrypted_value|is_error|logprobs|model|namespace|phase|provider|role|state|status|time|usage"
 )
 # Letters, beside a space or in a script that may use none.
 _WORDS = re.compile(r"[^\W\d]\W?\s|\s\W?[^\W\d]|[^\W\0-\x7f]")
@@ -73,12 +73,15 @@ def refuse_lost_text(
 
 def refuse_empty_turn(given: Json, shape: type[Shape], field: str, at: Cursor) -> None:
     """As `refuse_lost_text`, but a turn may be there only to set options."""
-    options = [key for key in given if key not in keys_of(shape) and is_option(key, given[key])]
-    refuse_lost_text(given | dict.fromkeys(options), shape, field)
-    if given.get("role") not in SYSTEM_ROLES:  # from anyone else, a single word may be the message
-        for key in options:
-            if given[key] and may_hold_text(key):
-                at.warn_omitted(shown(key))
+    is_system = given.get("role") in SYSTEM_ROLES
+    members = {key: value for key, value in given.items() if key not in keys_of(shape)}
+    options = [key for key, value in members.items() if is_option(key, value)]
+    # From anyone else, a single word may be the message.
+    words = [key for key, value in members.items() if is_system and not _holds_text(value, key)]
+    refuse_lost_text(given | dict.fromkeys(options + words), shape, field)
+    for key in [key for key in words if key not in options] if is_system else options:
+        if given[key] and _may_be_text(key, given[key], usual_keys_only=False):
+            at.warn_omitted(shown(key))
 
 
 def warn_of_prose(given: Json, shape: type[Shape], at: Cursor) -> None:

@@ -84,7 +84,7 @@ def has_null_text(without_text: Json) -> bool:
 
 
 def _record_key(given: Json) -> str | None:
-    if first_key(given, TEXT_KEYS):
+    if any(given.get(key) not in (None, "") for key in TEXT_KEYS):
         return None
     records = (key for key in RECORD_KEYS if type(given.get(key)) is dict)
     return next((key for key in records if first_key(given[key], TEXT_KEYS)), None)

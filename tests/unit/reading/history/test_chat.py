@@ -217,6 +217,17 @@ def test_a_failed_tools_error_is_its_result_where_it_has_no_content(content, err
     assert history(result) == (f"tool: [tool_result id=c error] {written}",)
 
 
+def test_an_error_beside_a_tools_content_is_warned_of():
+    result = {"role": "tool", "toolCallId": "c", "content": "{}", "error": "Timeout"}
+    assert history(result) == ("tool: [tool_result id=c] {}", "[0].error")
+
+
+@pytest.mark.parametrize("kind", ["text", "refusal", "tool_use"])
+def test_a_tools_record_may_have_the_type_of_a_part(kind):
+    result = {"role": "tool", "tool_call_id": "c", "content": [{"type": kind, "value": "hi"}]}
+    assert history(result) == (f'tool: [tool_result id=c] {{"type":"{kind}","value":"hi"}}',)
+
+
 _FORMAT = {"type": "json_schema", "schema": {"description": "A fare.", "items": {"const": "a b"}}}
 
 
@@ -225,6 +236,9 @@ _FORMAT = {"type": "json_schema", "schema": {"description": "A fare.", "items": 
     [
         ({"role": "system", "content": [], "output_config": {"effort": "low"}}, ("system: ",)),
         ({"role": "system", "output_config": {"format": _FORMAT}}, ("system: ",)),
+        ({"role": "system", "tool_choice": "auto"}, ("system: ", "[0].tool_choice")),
+        ({"role": "assistant", "content": None, "provider": "openai"}, ("assistant: ",)),
+        ({"role": "assistant", "content": "", "encryptedValue": "AAAA"}, ("assistant: ",)),
         ({"role": "user", "payload": {"question": "hi"}}, ("user: ", "[0].payload")),
         (
             {"type": "configuration_update", "text": {"format": _FORMAT}},
@@ -239,6 +253,7 @@ def test_an_item_that_only_sets_an_option_is_accepted(item, expected):
 @pytest.mark.parametrize(
     "item",
     [
+        {"role": "system", "rule": "Be brief."},
         {"role": "system", "payload": {"rule": "Be brief."}},
         {"role": "system", "payload": {"text": "Brief."}},
         {"role": "user", "data": {"seat": 3}},

@@ -112,6 +112,9 @@ class Turn(TurnShape):
             if not result.content and given.get("error") and given["error"] is not True:
                 add_error(result, given, "error", at)
                 given = given | {"error": None}  # so that it is not warned of as unread
+            elif _string(given, "error") not in ("", self.content):
+                at.warn_omitted("error")
+                given = given | {"error": None}
             parts = listed(result.content)
         else:
             parts = at.parts(self.content, "content")

@@ -160,8 +160,8 @@ class Reader(Cursor):
             return self._untyped(given)
         if len(given) == 2 and kind in TEXT_TYPES and type(text := given.get("text")) is str:
             return (text,) if text else ()  # half of all parts, so skip the validator
-        if kind == "compaction":
-            self.note_compaction()
+        if kind == "compaction" and (given.get("content", True) or given.get("encrypted_content")):
+            self.note_compaction()  # one that failed has a null content, and replaces nothing
         if kind not in self._shapes_seen:
             self._shapes_seen[kind] = self._shape_of_type(kind)
         if (shape := self._shapes_seen[kind]) is None:
@@ -170,7 +170,7 @@ class Reader(Cursor):
         try:
             return self.read(shape, given)
         except (ValidationError, BadFieldsError):
-            if shape.refused_if_malformed:
+            if shape.refused_if_malformed and not self.is_in_output:
                 raise
         del self.path[depth:], self.warnings[warned:]
         return self._unknown(given, kind)

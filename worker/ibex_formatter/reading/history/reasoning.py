@@ -10,5 +10,10 @@ _KEYS = spelt("reasoning", "reasoning_content", "reasoning_details", "thinking",
 
 
 def holds_reasoning(turn: Message, item: Json) -> bool:
-    omitted = (part for part in turn.content if isinstance(part, OmittedPart))
-    return any(map(item.get, _KEYS)) or any(_TYPE.search(part.type) for part in omitted)
+    kinds = [turn.role, *(part.type for part in turn.content if isinstance(part, OmittedPart))]
+    if any(map(_TYPE.search, kinds)):
+        return True
+    # LangChain may wrap a message, and keeps a provider's own members in `additional_kwargs`.
+    message = next((item[key] for key in ("kwargs", "data") if type(item.get(key)) is dict), item)
+    holders = (item, message.get("additional_kwargs"))
+    return any(type(holder) is dict and any(map(holder.get, _KEYS)) for holder in holders)
