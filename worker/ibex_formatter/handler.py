@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from . import limits
 from .config import FormatSettings
-from .formatting.assembly import Rules, assemble
+from .formatting.assembly import Assembly, Rules, assemble
 from .formatting.forgery import Forgeries
 from .formatting.screening import OutOfRoomError, capped
-from .formatting.types import FormattedContext, FormatWarning, InvalidRequestError, Problem
+from .formatting.types import FormatWarning, InvalidRequestError, Problem
 from .messages.view import view_of
 from .reading.known_fields import fields_at_fault
 from .reading.request import Request, RequestReader
@@ -102,7 +102,7 @@ class Handler:
             answer, nonce, error=code, bug=bug, was_read=was_read, fields_at_fault=at_fault
         )
 
-    def _format(self, reader: RequestReader) -> tuple[FormattedContext, bytes | None]:
+    def _format(self, reader: RequestReader) -> tuple[Assembly, bytes | None]:
         request, room = reader.read(), self.max_reply_bytes
         try:
             if reader.options.view:

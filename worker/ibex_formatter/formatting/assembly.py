@@ -18,7 +18,15 @@ from .memories import screened_in_order
 from .nonce import DEFAULT_NONCE_BYTES, MIN_SECRET_LENGTH, NONCE_RULE, valid_nonce
 from .screening import Screen
 from .tools import write_tools
-from .types import FormatRequest, FormattedContext, Place, SectionName, path_of
+from .types import (
+    FormatRequest,
+    FormattedContext,
+    FormatWarning,
+    Manifest,
+    Place,
+    SectionName,
+    path_of,
+)
 
 
 @dataclass(slots=True, frozen=True)
@@ -37,6 +45,23 @@ class Rules:
         return wording.replace("{nonce}", nonce)
 
 
+@dataclass(slots=True, repr=False)
+class Assembly:
+    """A context whose sections are still apart, since a reply is quicker to encode that way."""
+
+    sections: dict[SectionName, str]
+    nonce: str
+    memories_included: int
+    warnings: list[FormatWarning]
+    manifest: Manifest | None = None
+
+    def joined(self) -> FormattedContext:
+        text, warnings = SECTION_SEPARATOR.join(self.sections.values()), tuple(self.warnings)
+        return FormattedContext(
+            text, self.nonce, self.memories_included, warnings, self.manifest, self.sections
+        )
+
+
 def nonce_and_screen(request: FormatRequest, rules: Rules, room: float) -> tuple[str, Screen]:
     injected = valid_nonce(request.nonce)
     nonce = injected or secrets.token_urlsafe(rules.nonce_bytes)
@@ -52,7 +77,7 @@ def assemble(
     rules: Rules,
     path_of: Callable[[Place], str] = path_of,
     max_length: float = math.inf,
-) -> FormattedContext:
+) -> Assembly:
     """Raises `InvalidRequestError`, or `OutOfRoomError`. Findings name places with `path_of`."""
     nonce, screen = nonce_and_screen(request, rules, max_length)
     markup: Markup | CompactMarkup
@@ -85,5 +110,4 @@ def assemble(
     manifest = None
     if request.manifest:
         manifest = build_manifest(present, notice, memories, written, markup.opener)
-    context = SECTION_SEPARATOR.join(present.values())
-    return FormattedContext(context, nonce, len(written), tuple(warnings), manifest, present)
+    return Assembly(present, nonce, len(written), warnings, manifest)

@@ -43,7 +43,7 @@ class ContextFormatter:
         """
         try:
             own = request if type(request) is FormatRequest else _copy_of(request)
-            return assemble(own, self._rules)
+            return assemble(own, self._rules).joined()
         except AttributeError as error:  # cheaper than a type check of every item
             raise TypeError(
                 f"format() reads objects by attribute, but found a {type(error.obj).__name__} with"

@@ -1,6 +1,6 @@
 """The view: what a model is sent on one call. The caller stores none of it but the state."""
 
-from ..formatting.assembly import Rules, nonce_and_screen
+from ..formatting.assembly import Assembly, Rules, nonce_and_screen
 from ..formatting.compact import CompactMarkup
 from ..formatting.memories import screened_in_order
 from ..formatting.screening import Screen
@@ -8,7 +8,6 @@ from ..formatting.text import remove_hidden, repair_surrogates
 from ..formatting.tools import check_tools
 from ..formatting.types import (
     FormatRequest,
-    FormattedContext,
     FormatWarning,
     InvalidRequestError,
     Problem,
@@ -32,7 +31,7 @@ VIEW_NOTICE = (
 
 def view_of(
     request: FormatRequest, rules: Rules, reader: RequestReader, room: int
-) -> tuple[FormattedContext, bytes]:
+) -> tuple[Assembly, bytes]:
     """An empty context, and the view as JSON. It changes the messages in the reader's document."""
     state = read_state(reader.fields.state) if reader.fields.state else State()
     request.nonce = request.nonce or state.nonce
@@ -80,7 +79,7 @@ def view_of(
         raise InvalidRequestError([problem]) from None
     if was_broken and all(warning.code != "broken_unicode" for warning in warnings):
         warnings.append(FormatWarning("broken_unicode", reader.history_key))
-    return FormattedContext("", state.nonce, included, tuple(warnings)), written
+    return Assembly({}, state.nonce, included, warnings), written
 
 
 def _forms_of(text: str) -> tuple[str, str]:

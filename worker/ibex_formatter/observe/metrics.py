@@ -4,12 +4,13 @@ from functools import partial
 from importlib.metadata import version
 from typing import Literal, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
 from ..formatting.types import WarningCode
 from ..wire.errors import ErrorCode
+from .histogram import Histogram
 from .logs import sink
 
 DeadLetterReason = Literal[
@@ -32,7 +33,7 @@ class Metrics:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         counter = partial(Counter, namespace="ibex_formatter", registry=self.registry)
-        histogram = partial(Histogram, namespace="ibex_formatter", registry=self.registry)
+        histogram = partial(Histogram, registry=self.registry)
         gauge = partial(Gauge, namespace="ibex_formatter", registry=self.registry)
 
         requests = counter("requests", "Requests settled.", ["outcome", "code"])

@@ -99,12 +99,23 @@ def usual_memory(item: Any) -> ScoredMemory | None:
     memory_id, category, text = item.get("memory_id"), item.get("category"), item.get("content")
     if type(memory_id) is not str or type(category) is not str or type(text) is not str:
         return None
-    if len(item) > 3:
-        needs_a_look = not _UNUSUAL_MEMORY_KEYS.isdisjoint(item)
-        if needs_a_look and ("id" in item or "memoryId" in item or may_be_retired(item)):
-            return None
-        length = len(text)
-        for value in item.values():
-            if type(value) is str and len(value) > length and " " in value:  # to be warned of
-                return None
+    if len(item) > 3 and not _is_packers_hit(item) and _has_telling_extras(item, text):
+        return None
     return ScoredMemory(memory_id, category, text) if text else None
+
+
+def _is_packers_hit(item: Json) -> bool:
+    has_its_keys = len(item) == 5 and type(item.get("rank")) is int
+    return has_its_keys and type(source := item.get("source")) is str and " " not in source
+
+
+def _has_telling_extras(item: Json, text: str) -> bool:
+    """Whether it has a second id, a date of retirement, or longer prose to be warned of."""
+    needs_a_look = not _UNUSUAL_MEMORY_KEYS.isdisjoint(item)
+    if needs_a_look and ("id" in item or "memoryId" in item or may_be_retired(item)):
+        return True
+    length = len(text)
+    for value in item.values():
+        if type(value) is str and len(value) > length and " " in value:
+            return True
+    return False

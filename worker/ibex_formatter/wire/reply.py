@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, get_args
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
+from ..formatting.assembly import Assembly
+from ..formatting.markup import SECTION_SEPARATOR
 from ..formatting.types import (
-    FormattedContext,
     FormatWarning,
     Manifest,
     Problem,
@@ -19,6 +20,8 @@ from ..formatting.types import (
     Span,
 )
 from .errors import ErrorCode, RefusalError
+
+_SEPARATOR_IN_JSON = orjson.dumps(SECTION_SEPARATOR)[1:-1]
 
 
 class _ReplyModel(BaseModel):
@@ -97,14 +100,12 @@ REPLY: TypeAdapter[FormatReply | ErrorReply] = TypeAdapter(
 
 
 def write_context(
-    context: FormattedContext,
+    context: Assembly,
     warnings: Sequence[FormatWarning],
     metadata_json: bytes | None,
     view_json: bytes | None,
 ) -> bytes:
     reply: dict[str, object] = {
-        "status": "ok",
-        "assembled_context": context.assembled_context,
         "nonce": context.nonce,
         "memories_included": context.memories_included,
         "warnings": [
@@ -118,7 +119,13 @@ def write_context(
     if manifest := context.manifest:
         notice = {"notice": manifest.notice} if manifest.notice else {}
         reply["manifest"] = {"sections": manifest.sections, "memories": manifest.memories, **notice}
-    return orjson.dumps(reply)
+    # One character past ASCII makes a whole string slow to encode, so each section is its own.
+    pieces: list[bytes | memoryview] = [b'{"status":"ok","assembled_context":"']
+    for section in context.sections.values():
+        pieces += (memoryview(orjson.dumps(section))[1:-1], _SEPARATOR_IN_JSON)
+    if context.sections:
+        pieces.pop()
+    return b"".join([*pieces, b'",', memoryview(orjson.dumps(reply))[1:]])
 
 
 def write_refusal(refusal: RefusalError, metadata_json: bytes | None, max_bytes: int) -> bytes:

@@ -32,6 +32,7 @@ TURN_SHAPES: Final[tuple[type[TurnShape], ...]] = (
     interactions.ResultStep,
     responses.Item,
 )
+_TESTS_AND_SHAPES = [(shape.fits, shape) for shape in TURN_SHAPES]
 
 PARTS_BY_TYPE: Final[dict[str, type[PartShape]]] = {
     "text": chat.Text,
@@ -99,7 +100,7 @@ def _shape_of_type(kind: str) -> type[PartShape] | None:
 
 
 def new_reader(document: Json) -> Reader:
-    return Reader(document, TURN_SHAPES, chat.Turn, _shape_of_type, _PARTS_BY_SPELLING)
+    return Reader(document, _TESTS_AND_SHAPES, chat.Turn, _shape_of_type, _PARTS_BY_SPELLING)
 
 
 def unsent_attributes(value: object) -> set[str]:

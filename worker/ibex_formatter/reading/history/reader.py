@@ -64,13 +64,13 @@ class Reader(Cursor):
     def __init__(
         self,
         document: Json,
-        turn_shapes: Sequence[type[TurnShape]],
+        turn_shapes: Sequence[tuple[Callable[[Json], bool], type[TurnShape]]],
         usual_shape: type[TurnShape],
         shape_of_type: Callable[[str], type[PartShape] | None],
         shape_by_key: Mapping[str, type[PartShape]],
     ) -> None:
         super().__init__(document)
-        self._turn_shapes = [(shape.fits, shape) for shape in turn_shapes]
+        self._turn_shapes = turn_shapes  # each after its test of an item
         self._usual_shape = usual_shape
         self._shape_of_type = shape_of_type
         self._shape_by_key = shape_by_key
