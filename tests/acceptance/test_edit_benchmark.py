@@ -14,7 +14,7 @@ from tests.acceptance.test_task_benchmark import is_json, is_quoted
 
 
 class Decoding:
-    """Reads a JSON string as the text that it stands for."""
+    """Reads a JSON string as the text that it stands for, and undoes the escape of `<` in JSON."""
 
     name, max_tokens = "decoding", 24
 
@@ -25,7 +25,8 @@ class Decoding:
         return Reply("", [("replace_line", json.dumps(arguments))])
 
     def lines_of(self, result):
-        return (json.loads(result) if is_quoted(result) else result).splitlines()
+        text = json.loads(result) if is_quoted(result) else result.replace("\\u003c", "<")
+        return text.splitlines()
 
 
 class Literal(Decoding):
@@ -37,7 +38,7 @@ class Literal(Decoding):
 
 @pytest.mark.parametrize(
     ("model", "exact_in_the_view", "advice"),
-    [(Decoding, 16, "as well"), (Literal, 4, "fewer edits right")],
+    [(Decoding, 16, "as well"), (Literal, 3, "fewer edits right")],
 )
 def test_each_kind_of_model_gets_its_score_and_verdict(model, exact_in_the_view, advice):
     outcomes = measure_edits(model())

@@ -52,7 +52,9 @@ def test_format_json_prints_one_reply_a_line():
 
 
 def test_control_characters_reach_a_pipe_but_not_a_terminal(tmp_path):
-    (tmp_path / "in.json").write_bytes(lines({"tools": ["\x1b[2J\x9b"]}))
+    (tmp_path / "in.json").write_bytes(
+        lines({"directive": "\x1b[2J\x9b", "options": {"compact": True}})
+    )
     assert run_command("format", tmp_path / "in.json").stdout.decode() == "\x1b[2J\x9b\n"
     shown = on_a_terminal("format", tmp_path / "in.json", stream="stdout")
     assert shown == "\\u001b[2J\\u009b\r\n"

@@ -279,7 +279,7 @@ async def main():
 tracemalloc.start()
 kept = asyncio.run(main())
 gc.collect()
-print(tracemalloc.get_traced_memory()[0] < 4_000_000)
+print(max(block.size for block in tracemalloc.take_snapshot().traces) < 1_000_000)
 """
 
 

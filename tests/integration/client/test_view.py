@@ -26,7 +26,7 @@ async def test_a_history_with_30_mb_of_pictures_gets_its_view(served):
     assert view.messages == [
         user([*pictures[:5], {"type": "text", "text": block}]),
         call("c"),
-        result("c", [block.replace("ibex_memory", "tool_output"), *pictures[5:]]),
+        result("c", [f'"{CONTENT}"', *pictures[5:]]),
     ]
     assert view.messages[2]["content"][1] is pictures[5]
     assert view.correlation_id.startswith("turn-7.")
