@@ -22,6 +22,7 @@ jobs:
           - { python: "3.11", pins: lowest, rabbitmq: "4.2" }
           - { python: "3.11", pins: dev, rabbitmq: "3.13" }
           - { python: "3.11", pins: dev, rabbitmq: "4.3" }
+          - { python: "3.11", pins: dev, rabbitmq: "4" } # the newest image
     env:
       PINS: ${{ matrix.pins }}
       RABBITMQ_IMAGE: rabbitmq:${{ matrix.rabbitmq }}-management

@@ -52,8 +52,8 @@ def on_tools(scores: dict[str, TaskScores]) -> list[str]:
 def on_edits(outcomes: dict[str, dict[Edit, Outcome]]) -> list[str]:
     view = Share(outcome is Outcome.EXACT for outcome in outcomes["View"].values())
     raw = Share(outcome is Outcome.EXACT for outcome in outcomes["Raw"].values())
-    finding = "it edits files as well"
-    if _loses(view, raw):
+    finding = "it edits files about as well"
+    if _how_often(view, raw) == "less often":
         finding = "it gets fewer edits right. Consider trusted_tools for files that you trust"
     elif view.hits == 0:
         finding = "it gets no edit right, but nor does it with raw results"
