@@ -34,6 +34,14 @@ PART_FIELDS = {
     "content": [None, "", "a", ["a"]],
     "is_error": [None, False, True],
 }
+TEXTS = [[{"text": "a"}], [{"type": "output_text", "text": "a"}], [{"text": ""}], [{"text": 1}]]
+ANSWER_FIELDS = {
+    "role": [None, "assistant", "model", "user"],
+    "type": [None, "message", "model_output", "user_input"],
+    "content": [None, *TEXTS, [{"type": "reasoning", "text": "a"}]],
+    "parts": [None, *TEXTS, [{"text": "a", "thought": True}]],
+    "name": [None, "n"],
+}
 MEMORY_FIELDS = {
     "memory_id": [None, "m", 7],
     "id": [None, "i"],
@@ -48,6 +56,8 @@ RETIRED_FIELDS = {
     "expiredAt": [None, "June"],
     "metadata": [None, "a", {"source": "a"}, {"expired_at": "July"}],
     "composite_score": [None, 0.5],
+    "rank": [None, 1],
+    "source": [None, "vector", "longer prose"],
 }
 
 
@@ -72,6 +82,7 @@ def turns_of_parts(parts):
     [
         ("messages", combinations(TURN_FIELDS), "usual_turn"),
         ("messages", turns_of_parts(combinations(PART_FIELDS)), "usual_turn"),
+        ("messages", combinations(ANSWER_FIELDS), "usual_turn"),
         ("memories", combinations(MEMORY_FIELDS), "usual_memory"),
         ("memories", memories_with(combinations(RETIRED_FIELDS)), "usual_memory"),
     ],
@@ -91,6 +102,8 @@ def test_a_shortcut_gives_what_the_shapes_give(monkeypatch, key, items, shortcut
         {"messages": [{"role": "tool", "content": "a", "tool_call_id": "c"}]},
         {"messages": [{"role": "tool", "content": "", "tool_call_id": "c", "name": "f"}]},
         {"messages": [ANTHROPIC.user("a"), ANTHROPIC.call("c"), ANTHROPIC.result("c", "a")]},
+        {"messages": [{"role": "model", "parts": TEXTS[0]}]},
+        {"messages": [{"type": "message", "role": "assistant", "content": TEXTS[1]}]},
         {"memories": [memory()]},
         {"packed": {"memories": [{"hit": memory() | {"score": 1}, "composite_score": 0.5}]}},
     ],

@@ -63,7 +63,11 @@ class Cursor:
         """Read each item that is still None in `results`. After an error, go on to find others."""
         for index, item in enumerate(items):
             if results[index] is None and len(self._problems) < MAX_FINDINGS:
-                results[index] = self.attempt([*place, index], read, item)
+                self.path = [*place, index]
+                try:
+                    results[index] = read(item)
+                except (ValidationError, BadFieldsError) as error:
+                    self._record(error)
 
     def attempt(self, place: list[Step], read: Callable[..., _T], *arguments: Any) -> _T | None:
         self.path = place

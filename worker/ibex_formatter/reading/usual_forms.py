@@ -8,7 +8,7 @@ from typing import Any
 
 from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
 from ..wire.json_values import each_to_json
-from .history.found import FoundResult, FoundTurn, Output
+from .history.found import TEXT_TYPES, FoundResult, FoundTurn, Output
 from .memory_keys import MAY_SHOW_RETIREMENT, may_be_retired
 from .shape import Json
 
@@ -20,14 +20,16 @@ _FEW_CALLS = 100
 
 
 def usual_turn(item: Any) -> Message | None:
-    if type(item) is not dict or type(role := item.get("role")) is not str:
+    if type(item) is not dict:
         return None
+    if type(role := item.get("role")) is not str:
+        return _bare_answer(item)
     content = item.get("content")
     if len(item) == 2 and type(content) is str:
         return Message(role, content)
     if len(item) == 2 and type(content) is list and role in ("user", "assistant"):
         parts: list[Any] = list(map(_anthropic_part, content)) if len(content) <= _FEW_CALLS else []
-        return Message(role, parts) if parts and all(parts) else None
+        return Message(role, parts) if parts and all(parts) else _bare_answer(item)
     if type(content) is str and (call_id := item.get("tool_call_id")):
         is_usual = type(call_id) is str and item.keys() <= _RESULT_KEYS
         name = item["name"] if type(item.get("name")) is str else ""
@@ -35,7 +37,7 @@ def usual_turn(item: Any) -> Message | None:
 
     calls = item.get("tool_calls")
     if role != "assistant" or type(calls) is not list or not item.keys() <= _CALLING_KEYS:
-        return None
+        return _bare_answer(item)
     if len(calls) > _FEW_CALLS or not (content is None or type(content) is str):
         return None
     parts = [content] if content else []
@@ -49,6 +51,22 @@ def usual_turn(item: Any) -> Message | None:
             return None
         parts.append(ToolCall(name, arguments, call_id))
     return Message(role, parts)
+
+
+def _bare_answer(item: Json) -> Message | None:
+    """The model's turn with one part of text and nothing else, as the other providers spell it."""
+    role, kind = item.get("role"), item.get("type")
+    if role == "assistant":
+        parts = item.get("content") if len(item) == 2 + (kind == "message") else None
+    elif role == "model":
+        parts = item.get("parts") if len(item) == 2 else None
+    else:
+        parts = item.get("content") if len(item) == 2 and kind == "model_output" else None
+    if type(parts) is not list or len(parts) != 1 or type(part := parts[0]) is not dict:
+        return None
+    text = part.get("text")
+    is_bare = len(part) == 1 + (part.get("type") in TEXT_TYPES)
+    return Message("assistant", [text]) if is_bare and type(text) is str and text else None
 
 
 def _anthropic_part(part: Any) -> Part | None:

@@ -14,7 +14,7 @@ _TOOL = re.compile("(?i)tool|function|call")
 _RESULT = re.compile("(?i)(?<!approval.)(result|output|response|return|error_?text)s?$")
 _MAX_NAME = 128  # characters, of which the last count
 _NOT_RESULTS = {
-    *spelt("role", "type", "id", "name", "text", "tools"),
+    *spelt("role", "type", "id", "call_id", "name", "text", "tools"),
     *spelt("arguments", "parsed_arguments", "raw_input"),
 }
 
@@ -48,7 +48,7 @@ def unknown_results(
 
 
 def _is_just_text(part: Json) -> bool:
-    return len(part) == 2 and "text" in part and part.get("type") in TEXT_TYPES
+    return "text" in part and len(part) == 1 + (part.get("type") in TEXT_TYPES)
 
 
 class _Name(NamedTuple):
