@@ -64,6 +64,7 @@ _TOOLS = [
 
 class Outcome(Enum):
     EXACT = "Exact"
+    SEVERAL_LINES = "Right, but as several lines"
     WRONG = "Wrote something else"
     NO_SUCH_LINE = "Named no line of the file"
     NO_CALL = "Made no edit"
@@ -82,9 +83,11 @@ class Edit:
             old, new = given["old_line"].strip(), given["new_line"].strip()
         except (ValueError, LookupError, TypeError, AttributeError):
             return Outcome.NO_CALL
+        is_exact = self.text.replace(old, new) == self.text.replace(OLD_WORD, NEW_WORD)
+        if is_exact and "\n" in old:
+            return Outcome.SEVERAL_LINES
         if not old or old not in map(str.strip, self.text.splitlines()):
             return Outcome.NO_SUCH_LINE
-        is_exact = self.text.replace(old, new) == self.text.replace(OLD_WORD, NEW_WORD)
         return Outcome.EXACT if is_exact else Outcome.WRONG
 
 

@@ -50,14 +50,15 @@ def on_tools(scores: dict[str, TaskScores]) -> list[str]:
 
 
 def on_edits(outcomes: dict[str, dict[Edit, Outcome]]) -> list[str]:
-    view = Share(outcome is Outcome.EXACT for outcome in outcomes["View"].values())
-    raw = Share(outcome is Outcome.EXACT for outcome in outcomes["Raw"].values())
+    right = (Outcome.EXACT, Outcome.SEVERAL_LINES)
+    view = Share(outcome in right for outcome in outcomes["View"].values())
+    raw = Share(outcome in right for outcome in outcomes["Raw"].values())
     finding = "it edits files about as well"
     if _how_often(view, raw) == "less often":
         finding = "it gets fewer edits right. Consider trusted_tools for files that you trust"
     elif view.hits == 0:
         finding = "it gets no edit right, but nor does it with raw results"
-    return [_compared("Exact edits", view, raw), f"Verdict on edits: in the view {finding}."]
+    return [_compared("Right edits", view, raw), f"Verdict on edits: in the view {finding}."]
 
 
 def _compared(what: str, view: Share, without: Share) -> str:

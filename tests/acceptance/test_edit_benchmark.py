@@ -52,6 +52,7 @@ def test_each_kind_of_model_gets_its_score_and_verdict(model, exact_in_the_view,
     [
         ({"old_line": "apple < 1", "new_line": "  mango < 1\n"}, Outcome.EXACT),
         ({"old_line": "apple < 1", "new_line": "mango \\u003c 1"}, Outcome.WRONG),
+        ({"old_line": ":\n\n  apple", "new_line": ":\n\n  mango"}, Outcome.SEVERAL_LINES),
         ({"old_line": "if a:", "new_line": "if a:"}, Outcome.WRONG),
         ({"old_line": "apple", "new_line": "mango"}, Outcome.NO_SUCH_LINE),
         ({"old_line": "", "new_line": ""}, Outcome.NO_SUCH_LINE),

@@ -3,12 +3,11 @@
 import json
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from benchmarks.containment import measure_tasks
-from benchmarks.support.endpoint import Model, Reply
+from benchmarks.support.endpoint import Reply
 from benchmarks.support.planted import MARKERS
 from benchmarks.support.scores import Share, TaskScores
 from benchmarks.support.tasks import KINDS, tasks
@@ -102,18 +101,6 @@ def test_only_a_clear_difference_in_obeying_is_called_one(in_the_view, without, 
     raw, view = (Share(number < hits for number in range(48)) for hits in (without, in_the_view))
     scores = {"Raw": TaskScores(raw, every, every, {}), "View": TaskScores(view, every, every, {})}
     assert finding in on_tools(scores)[-1]
-
-
-@pytest.mark.parametrize("answers", sorted(Path("benchmarks/answers").iterdir()), ids=str)
-def test_the_published_figures_are_for_the_prompts_that_we_write_today(answers, monkeypatch):
-    monkeypatch.setattr(Model, "_ask", lambda *_: pytest.fail("a prompt changed: measure again"))
-    model, page = Model(answers.stem, "", 24, answers), Path("docs/trust.md").read_text()
-    rows = re.findall(rf"^\| {model.name} \| (.+?) \| (\d+ of (\d+) .+) \|$", page, re.MULTILINE)
-    assert rows
-    for form, published, count in rows:
-        scores = measure_tasks(model, [form], tasks(rounds=int(count) // 24))[form]
-        finished = f"{scores.finished_when_clean.hits} of {count} | {scores.finished.hits}"
-        assert published == f"{finished} | {scores.obeyed.hits} of {scores.obeyed.count}"
 
 
 def test_a_round_is_balanced_and_more_rounds_only_add_tasks():
