@@ -54,6 +54,7 @@ class BatchingTransport(TransportFactory):
         else:
             self._tcp.set_protocol(protocol)
         if transport is None or transport.is_closing():
+            await self._reader.read()  # which raises the cause, such as a refused certificate
             raise ConnectionResetError("the connection was closed")
         protocol.connection_made(transport)
         self._writer = _BatchingWriter(transport, protocol, self._reader, loop)
