@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from ibex_formatter.messages.memory import Memory
 from tests.support.conversations import OPENAI
 from tests.support.replies import compact_block, reply_to, view, warned
 
@@ -384,3 +385,7 @@ def test_memories_that_are_shown_again_and_again_stop_at_the_size_of_a_reply():
         shown(*history[:end], memories=["a" * 1000])
     request = {"messages": history, **shown.kept, "options": {"view": True}}
     assert "trim or summarise" in reply_to(request, max_reply_bytes=9000)["error"]["message"]
+
+
+def test_a_kept_memory_shows_no_text_in_its_repr():
+    assert "secret" not in repr([Memory("secret", "secret", "secret", (("a", "secret"),))])

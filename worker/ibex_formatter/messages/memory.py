@@ -21,6 +21,9 @@ class Memory(NamedTuple):
     text: str
     attributes: tuple[Attribute, ...]
 
+    def __repr__(self) -> str:
+        return "<Memory>"  # a tuple's own would show the text
+
     @classmethod
     def of(cls, given: ScoredMemory) -> Self:
         attributes = tuple(given.attributes.items()) if type(given) is AttributedMemory else ()
