@@ -11,9 +11,8 @@ from ..reading.shape import shown, spelt
 from .outside_text import OutsideText
 
 _Change = Callable[[str, Place], str]  # from a string and its place to what replaces it
-_LABEL_KEYS = {
-    *spelt("type", "name", "part_kind", "tool_name", "state", "status")
-}  # whose values recur
+# Their values recur, so each is checked only once.
+_LABEL_KEYS = {*spelt("type", "name", "part_kind", "tool_name", "state", "status")}
 _LEVELS_NAMED = 2  # in a warning. Keys that lie deeper are likely to be the tool's own text.
 
 

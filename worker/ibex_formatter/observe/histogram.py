@@ -1,4 +1,4 @@
-"""A histogram for one thread. prometheus_client's takes two locks, and ten times as long."""
+"""A histogram for one thread. prometheus_client's takes two locks for each value."""
 
 from bisect import bisect_left
 from collections.abc import Sequence

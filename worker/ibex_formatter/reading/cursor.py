@@ -63,7 +63,7 @@ class Cursor:
         """Read each item that is still None in `results`. After an error, go on to find others."""
         for index, item in enumerate(items):
             if results[index] is None and len(self._problems) < MAX_FINDINGS:
-                self.path = [*place, index]
+                self.path = [*place, index]  # as `attempt` does, without a call for each item
                 try:
                     results[index] = read(item)
                 except (ValidationError, BadFieldsError) as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..formatting.types import Message, Part, Place, ScoredMemory, ToolCall, ToolResult
 from ..wire.json_values import each_to_json
-from .history.found import TEXT_TYPES, FoundResult, FoundTurn, Output
+from .history.found import FoundResult, FoundTurn, Output, is_bare_text
 from .memory_keys import MAY_SHOW_RETIREMENT, may_be_retired
 from .shape import Json
 
@@ -65,8 +65,9 @@ def _bare_answer(item: Json) -> Message | None:
     if type(parts) is not list or len(parts) != 1 or type(part := parts[0]) is not dict:
         return None
     text = part.get("text")
-    is_bare = len(part) == 1 + (part.get("type") in TEXT_TYPES)
-    return Message("assistant", [text]) if is_bare and type(text) is str and text else None
+    return (
+        Message("assistant", [text]) if is_bare_text(part) and type(text) is str and text else None
+    )
 
 
 def _anthropic_part(part: Any) -> Part | None:

@@ -9,9 +9,8 @@ from .reader import Parts, PartShape, Reader
 def denial(answer: object, at: Reader, call_id: str, name: str = "") -> FoundResult:
     reason = answer.get("reason") if isinstance(answer, dict) else None
     text = as_text(reason, "reason") or "denied"
-    outputs: list[Output] = [
-        (at.place("reason"), "text_or_data")
-    ]  # if a tool's output imitates one
+    # The reason is quoted only where a tool's output imitates a denial.
+    outputs: list[Output] = [(at.place("reason"), "text_or_data")]
     return FoundResult(text, call_id, name, True, at.place(), outputs, treatment="exempt")
 
 

@@ -80,6 +80,11 @@ class FoundTurn(Message):
         return {"type": "input_text" if is_responses else "text", "text": text}
 
 
+def is_bare_text(part: Json) -> bool:
+    """Whether it has `text`, and nothing else but a type that says so."""
+    return "text" in part and len(part) == 1 + (part.get("type") in TEXT_TYPES)
+
+
 def author_of(turn: Message) -> Author:
     return turn.author() if isinstance(turn, FoundTurn) else _author_by_role(turn.role)
 

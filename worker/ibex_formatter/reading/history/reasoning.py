@@ -4,14 +4,15 @@ import re
 
 from ...formatting.types import Message, OmittedPart
 from ..shape import Json, spelt
+from .results import listed
 
 _TYPE = re.compile("thinking|reasoning|thought")
 _KEYS = spelt("reasoning", "reasoning_content", "reasoning_details", "thinking", "thinking_blocks")
 
 
 def holds_reasoning(turn: Message, item: Json) -> bool:
-    kinds = [turn.role, *(part.type for part in turn.content if isinstance(part, OmittedPart))]
-    if any(map(_TYPE.search, kinds)):
+    omitted = [part.type for part in listed(turn.content) if isinstance(part, OmittedPart)]
+    if any(map(_TYPE.search, [turn.role, *omitted])):
         return True
     # LangChain may wrap a message, and keeps a provider's own members in `additional_kwargs`.
     message = next((item[key] for key in ("kwargs", "data") if type(item.get(key)) is dict), item)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ...formatting.types import Place
 from ..lost_text import may_hold_text
-from ..shape import Json, spelt
-from .found import TEXT_TYPES
+from ..shape import spelt
+from .found import is_bare_text
 
 _TOOL = re.compile("(?i)tool|function|call")
 _RESULT = re.compile("(?i)(?<!approval.)(result|output|response|return|error_?text)s?$")
@@ -27,7 +27,7 @@ def unknown_results(
         return
     if type(value) is list:
         for index, item in enumerate(value):
-            if type(item) is list or (type(item) is dict and not _is_just_text(item)):
+            if type(item) is list or (type(item) is dict and not is_bare_text(item)):
                 yield from unknown_results(item, (*place, index), known, is_in_tool)
         return
     if (kind := value.get("type")) == "non_standard":  # LangChain's wrapper of a provider's own
@@ -45,10 +45,6 @@ def unknown_results(
                 yield (*place, key)
             elif type(member) in (list, dict) and may_hold_text(key):
                 yield from unknown_results(member, (*place, key), known, is_tools)
-
-
-def _is_just_text(part: Json) -> bool:
-    return "text" in part and len(part) == 1 + (part.get("type") in TEXT_TYPES)
 
 
 class _Name(NamedTuple):
